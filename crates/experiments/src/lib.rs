@@ -1,0 +1,1 @@
+//! Cross-validated comparisons of twin SVMs, with tables and figures.

@@ -1,0 +1,1 @@
+//! Gradient descent and adaptive filters: LMS, NLMS, RLS, BGD and SGD.

@@ -1,0 +1,1 @@
+//! Linear, Gaussian and polynomial feature maps for twinsvm.

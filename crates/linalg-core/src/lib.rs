@@ -1,0 +1,1 @@
+//! Moments, Cholesky and Sherman-Morrison updates for twinsvm.

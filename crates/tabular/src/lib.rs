@@ -1,0 +1,1 @@
+//! Reads delimited text, LIBSVM, ARFF and KEEL files for twinsvm.

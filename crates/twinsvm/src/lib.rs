@@ -1,0 +1,5 @@
+//! Fast twin support vector machines that learn and forget rows exactly.
+
+mod label;
+
+pub use label::Label;
