@@ -1,3 +1,43 @@
-//! Project tasks.
+//! Project tasks: `cargo xtask --help` lists them.
 
-fn main() {}
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+/// Tasks of the twinsvm project.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every test.
+    Test,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => test(),
+    }
+}
+
+fn test() -> Result<()> {
+    run(Command::new(env!("CARGO"))
+        .args(["test", "--release"])
+        .current_dir(root()))
+}
+
+/// The workspace's folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask is inside the workspace")
+}
+
+/// Runs a command to its end, and fails if it does.
+fn run(command: &mut Command) -> Result<()> {
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(status.success(), "{command:?} failed: {status}");
+    Ok(())
+}
