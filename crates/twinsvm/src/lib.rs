@@ -1,5 +1,6 @@
 //! Fast twin support vector machines that learn and forget rows exactly.
 
 mod label;
+pub mod schema;
 
 pub use label::Label;

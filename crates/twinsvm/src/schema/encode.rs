@@ -1,0 +1,94 @@
+//! Writes one cell of a table into an encoded row.
+
+use super::{Error, Role, Schema};
+
+/// One value of a table, as its source holds it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'a> {
+    /// No value. A data frame's NaN is this.
+    Missing,
+    /// A number. In a text column it finds the category of the same value.
+    Number(f64),
+    /// Text, which may spell a category, a number or a missing value.
+    Text(&'a str),
+}
+
+/// What became of a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoded {
+    /// It was used as it is, or its column is not a feature.
+    Plain,
+    /// It was missing, and the fill value took its place.
+    Filled,
+    /// Training never saw this category, so all its indicators are zero.
+    Unseen,
+}
+
+/// Whether `text` is one of the usual ways to write that a value is missing.
+pub fn is_missing(text: &str) -> bool {
+    matches!(
+        text,
+        "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "<null>" | "NULL" | "null"
+    )
+}
+
+impl Schema {
+    /// Writes the cell of the schema's column number `column` into its place in `row`.
+    ///
+    /// # Errors
+    /// If the cell does not suit the column, there is no such column, or `row` is not
+    /// [`width`](Self::width) long.
+    #[inline]
+    pub fn encode(&self, column: usize, cell: Cell, row: &mut [f64]) -> Result<Encoded, Error> {
+        if column >= self.columns.len() || row.len() != self.width() {
+            return Err(Error::Invalid("the column or the row is out of range"));
+        }
+        let (role, start) = (&self.columns[column].role, self.offsets[column]);
+        match (role, cell) {
+            (Role::Number { .. }, Cell::Number(value)) if value.is_finite() => {
+                row[start] = value;
+                Ok(Encoded::Plain)
+            }
+            _ => encode_any(role, cell, &mut row[start..start + role.width()]),
+        }
+    }
+}
+
+fn encode_any(role: &Role, cell: Cell, out: &mut [f64]) -> Result<Encoded, Error> {
+    match role {
+        Role::Label | Role::Ignored => Ok(Encoded::Plain),
+        Role::Number { fill } => {
+            let value = match cell {
+                Cell::Number(value) => Some(value),
+                Cell::Text(text) if !is_missing(text.trim()) => {
+                    let word = |_| Error::NotANumber(text.chars().take(60).collect());
+                    Some(text.trim().parse().map_err(word)?)
+                }
+                _ => None,
+            };
+            if let Some(value) = value.filter(|value| !value.is_finite()) {
+                return Err(Error::NotFinite(value));
+            }
+            out[0] = value.or(*fill).ok_or(Error::NoFill)?;
+            Ok(value.map_or(Encoded::Filled, |_| Encoded::Plain))
+        }
+        Role::Text { categories, fill } => {
+            // The lookup comes first, as a file may declare a category named NA.
+            let (found, missing) = match cell {
+                Cell::Missing => (None, true),
+                Cell::Number(value) => (categories.find(&value.to_string()), value.is_nan()),
+                Cell::Text(text) => (categories.find(text), is_missing(text.trim())),
+            };
+            let (category, outcome) = match found {
+                Some(_) => (found, Encoded::Plain),
+                None if missing => (*fill, Encoded::Filled),
+                None => (None, Encoded::Unseen),
+            };
+            out.fill(0.0);
+            if let Some(category) = category {
+                out[category] = 1.0;
+            }
+            Ok(outcome)
+        }
+    }
+}
