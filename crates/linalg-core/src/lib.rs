@@ -1,1 +1,30 @@
-//! Moments, Cholesky and Sherman-Morrison updates for twinsvm.
+//! The numerical core of twinsvm: moments, ridge regression by Cholesky, and Sherman–Morrison
+//! updates. It knows nothing of classes.
+//!
+//! Work is cut into pieces that depend on the input alone and is combined in a fixed order, so no
+//! result depends on the number of threads.
+
+mod batch;
+mod block_sum;
+mod cholesky;
+mod dense;
+mod error;
+mod inverse;
+mod moments;
+pub mod parallel;
+mod ridge;
+mod rows;
+pub mod simd;
+mod spread;
+mod tracker;
+
+pub use batch::{Batch, Change, RowMap, SKIP};
+pub use cholesky::Cholesky;
+pub use dense::{Embedding, products};
+pub use error::Error;
+pub use inverse::Inverse;
+pub use moments::{MomentParts, Moments};
+pub use ridge::{Penalty, Ridge, Term, evaluate};
+pub use rows::Rows;
+pub use spread::Spread;
+pub use tracker::Tracker;

@@ -1,0 +1,281 @@
+//! The one pass: grouped rows become moments per group.
+
+use std::ops::Range;
+
+use crate::block_sum::BlockSum;
+use crate::{Error, Moments, Rows, parallel, vectorised};
+
+/// The group of a row that a pass leaves out.
+pub const SKIP: u32 = u32::MAX;
+
+/// Up to this many rows are summed one by one, in twice the working precision.
+const EXACT_ROWS: usize = 16;
+/// Rows that are read, and mapped to features, at a time.
+const WINDOW: usize = 256;
+/// The shift of a group is the median of this many of its rows, which one outlier cannot move.
+const SHIFT_ROWS: usize = 5;
+
+/// Turns rows into features, a block at a time.
+pub trait RowMap: Sync {
+    /// The number of features.
+    fn dim(&self) -> usize;
+    /// Writes the features of row-major `rows` to `out`, row by row.
+    fn apply(&self, rows: &[f64], out: &mut [f64]);
+}
+
+/// Whether rows enter moments or leave them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The rows enter.
+    Add,
+    /// The rows leave.
+    Remove,
+}
+
+impl Change {
+    /// 1 or −1.
+    pub fn sign(self) -> f64 {
+        if self == Self::Add { 1.0 } else { -1.0 }
+    }
+}
+
+/// Weighted rows in groups, with the map that gives their features.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    /// The rows.
+    pub rows: Rows<'a>,
+    /// Each row's group, below `group_count`, or [`SKIP`].
+    pub groups: &'a [u32],
+    /// The number of groups.
+    pub group_count: usize,
+    /// Each row's weight, if not all are 1. A row of weight 0 is left out.
+    pub weights: Option<&'a [f64]>,
+    /// The feature map, if rows are not their own features.
+    pub map: Option<&'a dyn RowMap>,
+    /// Is told how many more rows are done, and returns whether to go on.
+    pub proceed: &'a (dyn Fn(usize) -> bool + Sync),
+}
+
+/// The rows that one thread sums.
+enum Task<'a> {
+    Consecutive(Range<usize>),
+    Listed(&'a [usize]),
+}
+
+type GroupMoments = Vec<Option<Moments>>;
+
+impl Batch<'_> {
+    fn dim(&self) -> usize {
+        self.map.map_or(self.rows.width(), RowMap::dim)
+    }
+
+    #[inline(always)]
+    fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    #[inline(always)]
+    fn counts(&self, row: usize) -> bool {
+        self.groups[row] != SKIP && self.weight(row) > 0.0
+    }
+
+    /// The features of the listed rows, row by row.
+    pub fn features(&self, rows: &[usize]) -> Vec<f64> {
+        let (mut gathered, mut mapped) = (Vec::new(), Vec::new());
+        self.rows.gather(rows.iter().copied(), &mut gathered);
+        self.mapped(&gathered, &mut mapped);
+        if self.map.is_some() { mapped } else { gathered }
+    }
+
+    fn mapped<'s>(&self, rows: &'s [f64], out: &'s mut Vec<f64>) -> &'s [f64] {
+        let Some(map) = self.map else { return rows };
+        out.resize(rows.len() / self.rows.width() * map.dim(), 0.0);
+        map.apply(rows, out);
+        out
+    }
+
+    /// The rows that count in each group.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.group_count];
+        for row in (0..self.rows.len()).filter(|&row| self.counts(row)) {
+            members[self.groups[row] as usize].push(row);
+        }
+        members
+    }
+
+    /// The moments of each group that has rows.
+    pub fn moments(&self) -> Result<GroupMoments, Error> {
+        if self.rows.len() <= EXACT_ROWS {
+            let mut moments = vec![None; self.group_count];
+            self.update(&mut moments, Change::Add)?;
+            return Ok(moments);
+        }
+        let (len, dim) = (self.rows.len(), self.dim());
+        let members;
+        // Reading in order is fastest while every group's block fits in the cache together.
+        // Beyond that, a task takes one group.
+        let tasks: Vec<Task> = if dim <= 128 && dim * self.group_count <= 1024 {
+            let size = even_share(len, 16_384);
+            (0..len)
+                .step_by(size)
+                .map(|start| Task::Consecutive(start..len.min(start + size)))
+                .collect()
+        } else {
+            members = self.members();
+            let pieces = members
+                .iter()
+                .map(|rows| rows.chunks(even_share(rows.len(), 2048.max(4 * dim))));
+            pieces.flatten().map(Task::Listed).collect()
+        };
+        if tasks.is_empty() {
+            return Ok(vec![None; self.group_count]);
+        }
+        let moments = parallel::reduce(
+            0..tasks.len(),
+            len.saturating_mul(dim * (dim + 64)),
+            &|task| self.sum(&tasks[task]),
+            &|left, right| Ok(left?.into_iter().zip(right?).map(merged).collect()),
+        )?;
+        self.check_range(&moments)?;
+        Ok(moments)
+    }
+
+    /// Adds each group's rows to its moments, or removes them, in compensated sums.
+    /// After an error the moments are spoilt.
+    pub fn update(&self, moments: &mut [Option<Moments>], change: Change) -> Result<(), Error> {
+        let mut one_by_one = vec![self.rows.len() <= EXACT_ROWS; self.group_count];
+        if self.rows.len() > EXACT_ROWS {
+            for (group, part) in self.moments()?.into_iter().enumerate() {
+                let Some(part) = part else { continue };
+                let Some(before) = &moments[group] else {
+                    moments[group] = Some(part);
+                    continue;
+                };
+                let mut after = before.clone();
+                after.compensate();
+                after.add(&part, change.sign());
+                let rest = if change == Change::Add {
+                    before
+                } else {
+                    &after
+                };
+                one_by_one[group] = self.map.is_none() && rest.weight() > 0.0 && part.dwarfs(rest);
+                if !one_by_one[group] {
+                    moments[group] = Some(after);
+                }
+            }
+        }
+        if one_by_one.contains(&true) {
+            for (group, rows) in self
+                .members()
+                .iter()
+                .enumerate()
+                .filter(|(group, _)| one_by_one[*group])
+            {
+                for rows in rows.chunks(WINDOW) {
+                    let features = self.features(rows);
+                    let features = features.chunks_exact(self.dim());
+                    let target = moments[group]
+                        .get_or_insert_with(|| Moments::about(median(features.clone())));
+                    for (&row, features) in rows.iter().zip(features) {
+                        target.add_row(features, change.sign() * self.weight(row));
+                    }
+                }
+            }
+        }
+        self.check_range(moments)
+    }
+
+    /// A NaN or infinity always reaches the diagonal, so the rows need no scan of their own.
+    fn check_range(&self, moments: &[Option<Moments>]) -> Result<(), Error> {
+        match moments.iter().flatten().find_map(Moments::first_not_finite) {
+            Some(column) => self
+                .rows
+                .check_finite()
+                .and(Err(Error::OutOfRange { column })),
+            None => Ok(()),
+        }
+    }
+
+    fn sum(&self, task: &Task) -> Result<GroupMoments, Error> {
+        let len = match task {
+            Task::Consecutive(rows) => rows.len(),
+            Task::Listed(rows) => rows.len(),
+        };
+        let dim = self.dim();
+        let mut sums: Vec<Option<BlockSum>> = (0..self.group_count).map(|_| None).collect();
+        let (mut gathered, mut mapped, mut indices) = (Vec::new(), Vec::new(), Vec::new());
+        for start in (0..len).step_by(WINDOW) {
+            let end = len.min(start + WINDOW);
+            let (indices, rows): (&[usize], &[f64]) = match task {
+                Task::Consecutive(all) => {
+                    let window = all.start + start..all.start + end;
+                    indices.clear();
+                    indices.extend(window.clone());
+                    (&indices, self.rows.range(window).row_major(&mut gathered))
+                }
+                Task::Listed(all) => {
+                    self.rows
+                        .gather(all[start..end].iter().copied(), &mut gathered);
+                    (&all[start..end], &gathered)
+                }
+            };
+            let window = indices
+                .iter()
+                .zip(self.mapped(rows, &mut mapped).chunks_exact(dim));
+            vectorised!(|simd| for (&row, features) in window.clone() {
+                if !self.counts(row) {
+                    continue;
+                }
+                let group = self.groups[row];
+                let sum = sums[group as usize].get_or_insert_with(|| {
+                    let peers = window
+                        .clone()
+                        .filter(|(peer, _)| self.groups[**peer] == group && self.counts(**peer));
+                    BlockSum::new(median(peers.map(|(_, features)| features)), len.min(WINDOW))
+                });
+                sum.push(simd, features, self.weight(row));
+            });
+            if !(self.proceed)(end - start) {
+                return Err(Error::Cancelled);
+            }
+        }
+        Ok(sums
+            .into_iter()
+            .map(|sum| sum.map(BlockSum::finish))
+            .collect())
+    }
+}
+
+/// The size of the fewest equal pieces of `len` that hold at most `most` each.
+fn even_share(len: usize, most: usize) -> usize {
+    len.div_ceil(len.div_ceil(most).max(1)).max(1)
+}
+
+fn merged(pair: (Option<Moments>, Option<Moments>)) -> Option<Moments> {
+    match pair {
+        (Some(mut left), Some(right)) => {
+            left.add(&right, 1.0);
+            Some(left)
+        }
+        (left, right) => left.or(right),
+    }
+}
+
+/// The median of each column over the first few rows. It is one of the values, so a constant
+/// column is shifted to exactly zero.
+fn median<'a>(rows: impl Iterator<Item = &'a [f64]>) -> Vec<f64> {
+    let rows: Vec<&[f64]> = rows.take(SHIFT_ROWS).collect();
+    let mut values = [0.0; SHIFT_ROWS];
+    let values = &mut values[..rows.len()];
+    (0..rows[0].len())
+        .map(|column| {
+            values
+                .iter_mut()
+                .zip(&rows)
+                .for_each(|(value, row)| *value = row[column]);
+            values.sort_unstable_by(f64::total_cmp);
+            values[(values.len() - 1) / 2]
+        })
+        .collect()
+}
