@@ -37,6 +37,7 @@ fn scaled(signal: Vec<f64>, factor: f64) -> Vec<f64> {
 }
 
 #[test]
+#[expect(clippy::approx_constant, reason = "0.318 is a weight, not 1/π")]
 fn worked_example_in_any_chunks() {
     let (signal, desired) = ([1.0, 2.0, 3.0], [1.0, 0.0, 1.0]);
     for chunk in 1..=3 {
