@@ -131,6 +131,16 @@ impl<'a> Rows<'a> {
         })
     }
 
+    /// Fills `out` from one row, starting at column `first`.
+    pub fn copy_part(&self, row: usize, first: usize, out: &mut [f64]) {
+        match self.as_slice() {
+            Some(values) => out.copy_from_slice(&values[row * self.width + first..][..out.len()]),
+            None => (first..)
+                .zip(out)
+                .for_each(|(column, value)| *value = self.get(row, column)),
+        }
+    }
+
     /// Replaces `out` by the chosen rows, in row-major order.
     pub fn gather(&self, rows: impl ExactSizeIterator<Item = usize> + Clone, out: &mut Vec<f64>) {
         let width = self.width;

@@ -113,18 +113,19 @@ pub fn all_finite(values: &[f64]) -> bool {
 }
 
 /// Zeros that start on a cache line, so that no vector load straddles two.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Aligned {
+#[derive(Debug, Default)]
+pub struct Aligned {
     storage: Vec<f64>,
     start: usize,
     len: usize,
 }
 
 /// Values in a cache line, which is also the widest vector.
-pub(crate) const LINE: usize = 8;
+pub const LINE: usize = 8;
 
 impl Aligned {
-    pub(crate) fn zeros(len: usize) -> Self {
+    /// `len` zeros.
+    pub fn zeros(len: usize) -> Self {
         let storage = vec![0.0; len + LINE];
         let start = storage.as_ptr().align_offset(LINE * 8).min(LINE);
         Self {
@@ -132,6 +133,14 @@ impl Aligned {
             start,
             len,
         }
+    }
+}
+
+impl Clone for Aligned {
+    fn clone(&self) -> Self {
+        let mut copy = Self::zeros(self.len);
+        copy.copy_from_slice(self);
+        copy
     }
 }
 

@@ -115,7 +115,9 @@ macro_rules! from_integer {
         }
     )*};
 }
-from_integer!(bool, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, usize);
+from_integer!(
+    bool, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, usize
+);
 
 impl From<f64> for Label {
     fn from(value: f64) -> Self {

@@ -33,7 +33,6 @@ mod vocabulary;
 
 pub use bind::{Binding, name_key};
 pub use encode::{Cell, Encoded, is_missing};
-#[allow(unused_imports)]
 pub(crate) use stored::StoredSchema;
 pub use vocabulary::Vocabulary;
 

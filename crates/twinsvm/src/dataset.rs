@@ -1,0 +1,368 @@
+//! Rows with their labels and weights.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use linalg_core::{Batch, RowMap, vectorised};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+use crate::progress::Meter;
+use crate::{Error, Label, ProgressFn, Result, Rows, limits};
+
+/// Labelled rows, which may have weights. The rows are borrowed, not copied.
+///
+/// ```
+/// # use twinsvm::Dataset;
+/// let data = Dataset::new(&[[0.0, 1.0], [2.0, 3.0], [4.0, 5.0]], &["yes", "no", "yes"])?;
+/// assert_eq!(data.classes(), ["no", "yes"]);
+/// assert_eq!(data.ids(), [1, 0, 1]);
+/// # Ok::<(), twinsvm::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Dataset<'a> {
+    values: Values<'a>,
+    classes: Vec<Label>,
+    ids: Vec<u32>,
+    weights: Option<Cow<'a, [f64]>>,
+    pub(crate) progress: Option<&'a ProgressFn<'a>>,
+}
+
+#[derive(Clone)]
+enum Values<'a> {
+    Borrowed(Rows<'a>),
+    Owned { values: Vec<f64>, width: usize },
+}
+
+impl fmt::Debug for Dataset<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shape = (self.len(), self.rows().width());
+        f.debug_struct("Dataset")
+            .field("shape", &shape)
+            .field("classes", &self.classes)
+            .finish()
+    }
+}
+
+impl<'a> Dataset<'a> {
+    /// Rows with one label each: integers, strings or other numbers.
+    pub fn new<L: Clone + PartialEq + Into<Label>>(
+        rows: impl Into<Rows<'a>>,
+        labels: &[L],
+    ) -> Result<Self> {
+        let (classes, ids) = encode(labels)?;
+        Self::from_ids(rows, classes, ids)
+    }
+
+    /// Rows whose labels are given as positions in `classes`, which may be in any order.
+    pub fn from_ids(rows: impl Into<Rows<'a>>, classes: Vec<Label>, ids: Vec<u32>) -> Result<Self> {
+        let rows = rows.into();
+        if ids.len() != rows.len() {
+            return Err(Error::Length {
+                what: "labels",
+                given: ids.len(),
+                rows: rows.len(),
+            });
+        }
+        let valid = |label: &Label| label.as_f64().is_none_or(f64::is_finite);
+        let in_range = ids
+            .iter()
+            .max()
+            .is_none_or(|&id| (id as usize) < classes.len());
+        if !(in_range && classes.iter().all(valid))
+            && let Some(row) = ids
+                .iter()
+                .position(|&id| !classes.get(id as usize).is_some_and(valid))
+        {
+            return Err(Error::InvalidLabel(row));
+        }
+        let data = Self::sorted(Values::Borrowed(rows), &classes, ids, None);
+        if data.classes.len() > limits::CLASSES {
+            Err(Error::TooManyClasses)
+        } else {
+            Ok(data)
+        }
+    }
+
+    /// Row-major values that the data set owns. The ids must be valid.
+    pub(crate) fn owned(
+        values: Vec<f64>,
+        width: usize,
+        classes: &[Label],
+        ids: Vec<u32>,
+        weights: Option<Vec<f64>>,
+    ) -> Self {
+        Self::sorted(
+            Values::Owned { values, width },
+            classes,
+            ids,
+            weights.map(Cow::Owned),
+        )
+    }
+
+    /// Renumbers the classes so that they are sorted and distinct, and all have rows.
+    fn sorted(
+        values: Values<'a>,
+        classes: &[Label],
+        mut ids: Vec<u32>,
+        weights: Option<Cow<'a, [f64]>>,
+    ) -> Self {
+        let mut used = vec![false; classes.len()];
+        let mut unseen = classes.len();
+        for &id in &ids {
+            if !used[id as usize] {
+                used[id as usize] = true;
+                unseen -= 1;
+                if unseen == 0 {
+                    break;
+                }
+            }
+        }
+        let mut sorted: Vec<Label> = classes
+            .iter()
+            .zip(used)
+            .filter(|(_, used)| *used)
+            .map(|(label, _)| label.clone())
+            .collect();
+        sorted.sort();
+        sorted.dedup();
+        if sorted != classes {
+            let renumbered: Vec<u32> = classes
+                .iter()
+                .map(|label| sorted.binary_search(label).unwrap_or(0) as u32)
+                .collect();
+            ids.iter_mut().for_each(|id| *id = renumbered[*id as usize]);
+        }
+        Self {
+            values,
+            classes: sorted,
+            ids,
+            weights,
+            progress: None,
+        }
+    }
+
+    /// Gives each row a weight. A weight of 2 is the row twice, and 0 leaves it out.
+    pub fn with_weights(mut self, weights: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
+        let weights = weights.into();
+        if weights.len() != self.len() {
+            return Err(Error::Length {
+                what: "weights",
+                given: weights.len(),
+                rows: self.len(),
+            });
+        }
+        if let Some(row) = weights
+            .iter()
+            .position(|weight| !(weight.is_finite() && *weight >= 0.0))
+        {
+            return Err(Error::InvalidWeight {
+                row,
+                weight: weights[row],
+            });
+        }
+        if weights.contains(&0.0) {
+            // Passes skip these rows, and so would miss a NaN in them.
+            self.rows().check_finite()?;
+        }
+        self.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// Has long work on these rows report to `callback`, which can cancel it.
+    #[must_use]
+    pub fn with_progress(mut self, callback: &'a ProgressFn<'a>) -> Self {
+        self.progress = Some(callback);
+        self
+    }
+
+    /// The rows.
+    #[inline]
+    pub fn rows(&self) -> Rows<'_> {
+        match &self.values {
+            Values::Borrowed(rows) => *rows,
+            Values::Owned { values, width } => Rows::packed(values, *width),
+        }
+    }
+
+    /// The distinct labels, sorted.
+    pub fn classes(&self) -> &[Label] {
+        &self.classes
+    }
+
+    /// Each row's position in [`classes`](Self::classes).
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
+    }
+
+    /// One row's label. Panics if there is no such row.
+    pub fn label(&self, row: usize) -> &Label {
+        &self.classes[self.ids[row] as usize]
+    }
+
+    /// The weights, if any were given.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// A copy of the listed rows. Panics if there is no such row.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut values = Vec::new();
+        self.rows().gather(rows.iter().copied(), &mut values);
+        let ids = rows.iter().map(|&row| self.ids[row]).collect();
+        let weights = self
+            .weights()
+            .map(|weights| rows.iter().map(|&row| weights[row]).collect());
+        Self {
+            progress: self.progress,
+            ..Self::owned(values, self.rows().width(), &self.classes, ids, weights)
+        }
+    }
+
+    /// Each row's fold, below `folds`: every class is dealt out evenly, in an order that the seed
+    /// fixes.
+    pub fn stratified_folds(&self, folds: usize, seed: u64) -> Vec<usize> {
+        let mut assigned = vec![0; self.len()];
+        for (turn, row) in self
+            .shuffled_members(seed)
+            .into_iter()
+            .flatten()
+            .enumerate()
+        {
+            assigned[row] = turn % folds.max(1);
+        }
+        assigned
+    }
+
+    /// The rows of each class that have weight.
+    pub(crate) fn members(&self) -> Vec<Vec<usize>> {
+        self.batch(None).members()
+    }
+
+    pub(crate) fn shuffled_members(&self, seed: u64) -> Vec<Vec<usize>> {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut members = self.members();
+        members.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
+        members
+    }
+
+    pub(crate) fn range(&self, rows: Range<usize>) -> Dataset<'_> {
+        let weights = self
+            .weights()
+            .map(|weights| Cow::Borrowed(&weights[rows.clone()]));
+        let values = Values::Borrowed(self.rows().range(rows.clone()));
+        Dataset::sorted(values, &self.classes, self.ids[rows].to_vec(), weights)
+    }
+
+    #[inline]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The number of rows that have weight.
+    pub(crate) fn count(&self) -> usize {
+        self.weights().map_or(self.len(), |weights| {
+            weights.iter().filter(|weight| **weight > 0.0).count()
+        })
+    }
+
+    pub(crate) fn class_weights(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.classes.len()];
+        self.ids
+            .iter()
+            .enumerate()
+            .for_each(|(row, &id)| totals[id as usize] += self.weight(row));
+        totals
+    }
+
+    /// Refuses data that a model cannot be fitted to.
+    pub(crate) fn check_classes(&self, at_least_two: bool) -> Result<()> {
+        if self.count() == 0 {
+            return Err(Error::Empty);
+        }
+        if self.weights.is_some()
+            && let Some(class) = self.class_weights().iter().position(|total| *total == 0.0)
+        {
+            return Err(Error::WeightlessClass(self.classes[class].clone()));
+        }
+        match self.classes.as_slice() {
+            [only] if at_least_two => Err(Error::OneClass(only.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// The rows, grouped by class, for a pass through `map`.
+    pub(crate) fn batch<'s>(&'s self, map: Option<&'s dyn RowMap>) -> Batch<'s> {
+        let (rows, weights) = (self.rows(), self.weights());
+        Batch {
+            rows,
+            groups: &self.ids,
+            group_count: self.classes.len(),
+            weights,
+            map,
+            proceed: &|_| true,
+        }
+    }
+
+    pub(crate) fn meter(&self, stage: &'static str, total: usize) -> Meter<'a> {
+        Meter::new(self.progress, stage, total)
+    }
+}
+
+/// The distinct labels in order of appearance, and each row's position among them.
+fn encode<L: Clone + PartialEq + Into<Label>>(labels: &[L]) -> Result<(Vec<Label>, Vec<u32>)> {
+    const UNKNOWN: u32 = u32::MAX;
+    /// Comparing a chunk with each of so few classes vectorises, and has no branch to mispredict.
+    const FEW: usize = 32;
+    const CHUNK: usize = 1024;
+    let (mut seen, mut classes, mut index) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let mut ids = vec![UNKNOWN; labels.len()];
+    let mark = |labels: &[L], ids: &mut [u32], class: &L, id: u32| {
+        vectorised!(|_| for (label, slot) in labels.iter().zip(ids.iter_mut()) {
+            *slot = if label == class { id } else { *slot };
+        });
+    };
+    for (chunk, (labels, ids)) in labels.chunks(CHUNK).zip(ids.chunks_mut(CHUNK)).enumerate() {
+        seen.iter()
+            .for_each(|&(class, id)| mark(labels, ids, class, id));
+        if !ids.contains(&UNKNOWN) {
+            continue;
+        }
+        for row in 0..labels.len() {
+            if ids[row] != UNKNOWN {
+                continue;
+            }
+            let label: Label = labels[row].clone().into();
+            if label.as_f64().is_some_and(|value| !value.is_finite()) {
+                return Err(Error::InvalidLabel(chunk * CHUNK + row));
+            }
+            ids[row] = *index.entry(label).or_insert_with_key(|label| {
+                classes.push(label.clone());
+                classes.len() as u32 - 1
+            });
+            if classes.len() > limits::CLASSES {
+                return Err(Error::TooManyClasses);
+            }
+            if seen.len() < FEW {
+                let id = ids[row];
+                seen.push((&labels[row], id));
+                mark(labels, ids, &labels[row], id);
+            }
+        }
+    }
+    Ok((classes, ids))
+}

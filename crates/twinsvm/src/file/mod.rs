@@ -1,0 +1,170 @@
+//! Saving and loading.
+//!
+//! | Bytes | Content |
+//! |---|---|
+//! | 8 | `TWINSVM\0` |
+//! | 4 | the format version, little-endian |
+//! | 8 | the length of the payload, little-endian |
+//! | 4 | the CRC-32 of the 20 bytes above and the payload, little-endian |
+//! | the rest | the payload: a `v1::Stored` in bincode, with fixed-width little-endian integers |
+
+mod restore;
+mod v1;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::{Accumulator, Error, Model, Result};
+use v1::Stored;
+
+const MAGIC: &[u8; 8] = b"TWINSVM\0";
+const VERSION: u32 = 1;
+const CHECKED_HEADER: usize = 20;
+const HEADER: usize = 24;
+
+impl Model {
+    /// The model as the bytes of a model file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(&Stored::Model(Box::new(self.into())))
+    }
+
+    /// Reads the bytes of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        match decode(bytes)? {
+            Stored::Model(model) => (*model).try_into().map_err(damaged),
+            Stored::Sum(_) => Err(Error::NotAModel),
+        }
+    }
+
+    /// Writes a model file atomically: after a failure or a crash, an older file is still whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        replace(path, &self.to_bytes()).map_err(|error| Error::Io {
+            path: path.to_owned(),
+            error,
+        })
+    }
+
+    /// Reads a model file. The model scores bit for bit as the saved one did.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let failed = |error| Error::Io {
+            path: path.to_owned(),
+            error,
+        };
+        let (file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
+        (&file)
+            .take(HEADER as u64)
+            .read_to_end(&mut bytes)
+            .map_err(failed)?;
+        // One byte more than the payload shows whether anything follows it.
+        file.take(payload_len(&bytes)?.saturating_add(1))
+            .read_to_end(&mut bytes)
+            .map_err(failed)?;
+        Self::from_bytes(&bytes)
+    }
+}
+
+impl Accumulator {
+    /// The sum as bytes, feature map included, to send to another process.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(&Stored::Sum(Box::new(self.into())))
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        match decode(bytes)? {
+            Stored::Sum(sum) => (*sum).try_into().map_err(damaged),
+            Stored::Model(_) => Err(damaged("it holds a model, not a sum of rows")),
+        }
+    }
+}
+
+fn damaged(reason: impl ToString) -> Error {
+    Error::Damaged(reason.to_string())
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&bytes[..CHECKED_HEADER]);
+    hasher.update(&bytes[HEADER..]);
+    hasher.finalize().to_le_bytes()
+}
+
+fn encode(stored: &Stored) -> Vec<u8> {
+    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 12]].concat();
+    let len = bincode::serde::encode_into_std_write(stored, &mut bytes, bincode::config::legacy())
+        .expect("plain data always encodes into memory");
+    bytes[12..CHECKED_HEADER].copy_from_slice(&(len as u64).to_le_bytes());
+    let checksum = checksum(&bytes);
+    bytes[CHECKED_HEADER..HEADER].copy_from_slice(&checksum);
+    bytes
+}
+
+/// Checks the header.
+fn payload_len(bytes: &[u8]) -> Result<u64> {
+    if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
+        return Err(Error::NotAModel);
+    }
+    let header = bytes.first_chunk::<HEADER>().ok_or(Error::Truncated)?;
+    match u32::from_le_bytes(std::array::from_fn(|byte| header[8 + byte])) {
+        VERSION => Ok(u64::from_le_bytes(std::array::from_fn(|byte| {
+            header[12 + byte]
+        }))),
+        0 => Err(damaged("there is no format version 0")),
+        found => Err(Error::NewerFormat {
+            found,
+            newest: VERSION,
+        }),
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<Stored<'static>> {
+    fn within<const LIMIT: usize>(payload: &[u8]) -> Result<Stored<'static>> {
+        let config = bincode::config::legacy().with_limit::<LIMIT>();
+        Ok(bincode::serde::decode_from_slice(payload, config)
+            .map_err(damaged)?
+            .0)
+    }
+    let len = payload_len(bytes)?;
+    let payload = &bytes[HEADER..];
+    if (payload.len() as u64) < len {
+        return Err(Error::Truncated);
+    }
+    if payload.len() as u64 > len || checksum(bytes) != bytes[CHECKED_HEADER..HEADER] {
+        return Err(damaged("its checksum does not match"));
+    }
+    // bincode allocates whatever a length inside says, up to a limit fixed at compile time.
+    match payload.len() {
+        ..0x100_0000 => within::<0x200_0000>(payload),
+        0x100_0000..0x2000_0000 => within::<0x4000_0000>(payload),
+        _ => within::<{ usize::MAX >> 28 | 0x7fff_ffff }>(payload),
+    }
+}
+
+/// Writes beside `path` and renames, keeping a link's target and an older file's permissions.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let older = fs::metadata(path).ok();
+    if older.as_ref().is_some_and(|older| !older.is_file()) {
+        // A device or a pipe must be written to, not replaced.
+        return fs::write(path, bytes);
+    }
+    let path = if older.is_some() {
+        fs::canonicalize(path)?
+    } else {
+        std::path::absolute(path)?
+    };
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    // Opening the file ourselves gives it the usual permissions, not those of a private one.
+    let mut file = tempfile::Builder::new()
+        .prefix(".twinsvm-")
+        .make_in(folder, |path| File::create_new(path))?;
+    if let Some(older) = older {
+        file.as_file().set_permissions(older.permissions())?;
+    }
+    file.as_file_mut().write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! A fitted model: what it predicts and what it is made of.
+
+use linalg_core::Tracker;
+
+use crate::planes::Planes;
+use crate::role::{Role, winner};
+use crate::schema::Schema;
+use crate::stream::Memory;
+use crate::{Error, FeatureMap, Label, Params, Report, Result, Rows, Rule};
+
+/// A fitted twin SVM, from [`Params::fit`].
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) params: Params,
+    pub(crate) map: FeatureMap,
+    pub(crate) classes: Vec<Label>,
+    pub(crate) roles: Vec<Role>,
+    pub(crate) planes: Planes,
+    pub(crate) rows: u64,
+    pub(crate) report: Report,
+    pub(crate) memory: Memory,
+    /// A cache of inverses, by role. It may be shorter than the roles.
+    pub(crate) trackers: Vec<Option<Tracker>>,
+    pub(crate) schema: Option<Schema>,
+}
+
+/// f(x) = w · x + b for a linear model, in the caller's own units. With a kernel, w has an entry
+/// for each landmark, and multiplies the kernel's values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plane {
+    /// The class that the plane lies near.
+    pub class: Label,
+    /// The class that it keeps away, or `None` for all the rest.
+    pub against: Option<Label>,
+    /// The coefficients.
+    pub w: Vec<f64>,
+    /// The bias.
+    pub b: f64,
+}
+
+impl Model {
+    /// The label of each row.
+    pub fn predict<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<&Label>> {
+        Ok(self
+            .predict_ids(rows)?
+            .into_iter()
+            .map(|id| &self.classes[id as usize])
+            .collect())
+    }
+
+    /// The position of each row's label in [`classes`](Self::classes).
+    pub fn predict_ids<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<u32>> {
+        self.judge(rows.into(), 1, |_, scores, out| {
+            out[0] = winner(scores) as u32
+        })
+    }
+
+    /// A score for each class, row by row. The largest wins, and the earliest of equals.
+    ///
+    /// - Two classes: −m and m, where m is the distance to the earlier class's plane minus that
+    ///   to the later class's.
+    /// - Pairs: the votes, plus s / (3 (|s| + 1)) for the sum s of the class's margins m.
+    /// - One against the rest: minus the distance to the class's plane.
+    pub fn scores<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
+        self.judge(rows.into(), self.classes.len(), |_, scores, out| {
+            out.copy_from_slice(scores)
+        })
+    }
+
+    /// The signed value f(x) of each of the [`planes`](Self::planes), row by row.
+    pub fn plane_values<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
+        self.planes
+            .evaluate(&self.map, rows.into(), self.roles.len(), |values, out| {
+                out.copy_from_slice(values)
+            })
+    }
+
+    /// The distance to each of the [`planes`](Self::planes) under the model's rule, row by row.
+    pub fn plane_distances<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
+        self.judge(rows.into(), self.roles.len(), |distances, _, out| {
+            out.copy_from_slice(distances)
+        })
+    }
+
+    fn judge<T: Send + Clone + Default>(
+        &self,
+        rows: Rows,
+        per_row: usize,
+        write: impl Fn(&[f64], &[f64], &mut [T]) + Sync + Send,
+    ) -> Result<Vec<T>> {
+        self.planes.judge(
+            &self.map,
+            (&self.roles, self.classes.len()),
+            rows,
+            per_row,
+            write,
+        )
+    }
+
+    /// The planes: for each pair of classes in order, that of the later class and then that of the
+    /// earlier; or, against the rest, one for each class.
+    pub fn planes(&self) -> Vec<Plane> {
+        let zero: Vec<f64> = self
+            .map
+            .frame()
+            .origin
+            .iter()
+            .map(|origin| -origin)
+            .collect();
+        let plane = |(index, role): (usize, &Role)| {
+            let mut w = self.planes.get(index);
+            let b = linalg_core::evaluate(&w, &zero);
+            w.pop();
+            let against = role.other.map(|other| self.classes[other].clone());
+            Plane {
+                class: self.classes[role.own].clone(),
+                against,
+                w,
+                b,
+            }
+        };
+        self.roles.iter().enumerate().map(plane).collect()
+    }
+
+    /// The labels, sorted. A stream that has seen only one class predicts that.
+    pub fn classes(&self) -> &[Label] {
+        &self.classes
+    }
+
+    /// The parameters, with every default filled in.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// The scaler and the landmarks.
+    pub fn feature_map(&self) -> &FeatureMap {
+        &self.map
+    }
+
+    /// The number of rows that the model has learned and not forgotten.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// How the solver fared.
+    pub fn report(&self) -> Report {
+        self.report
+    }
+
+    /// Changes the decision rule, which needs no new fit.
+    pub fn set_rule(&mut self, rule: Rule) {
+        self.params.rule = Some(rule);
+        self.planes.set_rule(&self.map, rule);
+    }
+
+    /// How the columns of a file or frame become this model's rows, if it was trained on one.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref()
+    }
+
+    /// Attaches a schema, which is saved with the model.
+    pub fn set_schema(&mut self, schema: Schema) -> Result<()> {
+        let (given, expected) = (schema.width(), self.map.width());
+        if given != expected {
+            return Err(Error::SchemaWidth { given, expected });
+        }
+        self.schema = Some(schema);
+        Ok(())
+    }
+
+    /// Whether the model can learn, forget and merge.
+    pub fn can_learn(&self) -> bool {
+        self.memory.tally.is_some() || self.memory.held.is_some()
+    }
+
+    /// Drops the moments and any held rows: the model predicts the same, is far smaller, and can
+    /// learn no more. Landmarks, which are training rows, stay.
+    #[must_use]
+    pub fn into_predict_only(self) -> Self {
+        Self {
+            memory: Memory::default(),
+            trackers: Vec::new(),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The choices among which parameters pick, with their spellings in text.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Error;
+
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident as $parameter:literal {
+        $(#[$first_doc:meta])* $first:ident = $first_text:literal,
+        $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $(#[$first_doc])* #[default] $first,
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            /// Every choice, the default first.
+            pub const ALL: &[Self] = &[Self::$first, $(Self::$variant),*];
+
+            /// The spelling that the program, Python and model files use.
+            pub fn name(self) -> &'static str {
+                match self { Self::$first => $first_text, $(Self::$variant => $text),* }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                let expected = concat!("one of ", $first_text, $(", ", $text),*);
+                let found = Self::ALL.iter().find(|choice| choice.name().eq_ignore_ascii_case(text));
+                found.copied().ok_or_else(|| Error::parameter($parameter, expected, format!("{text:?}")))
+            }
+        }
+    };
+}
+
+choice! {
+    /// A twin SVM.
+    Method as "method" {
+        /// Least squares with a ridge, solved by Cholesky.
+        Ilstsvm = "ilstsvm",
+        /// Least squares without a ridge.
+        Lstsvm = "lstsvm",
+        /// LSTSVM, fitted again with less weight on outlying errors.
+        Wlstsvm = "wlstsvm",
+        /// The hinge loss, solved as a quadratic programme. With a ridge it is TBSVM.
+        Twsvm = "twsvm",
+        /// ILSTSVM, solved row by row with Sherman–Morrison updates.
+        SmiIlstsvm = "smi-ilstsvm",
+    }
+}
+
+impl Method {
+    /// Whether a fitted model can learn, forget and merge.
+    pub fn is_incremental(self) -> bool {
+        matches!(self, Self::Ilstsvm | Self::Lstsvm | Self::SmiIlstsvm)
+    }
+
+    /// Whether the method has a ridge unless told otherwise.
+    pub fn has_ridge(self) -> bool {
+        matches!(self, Self::Ilstsvm | Self::SmiIlstsvm)
+    }
+}
+
+choice! {
+    /// The features that planes are fitted to.
+    Kernel as "kernel" {
+        /// The Gaussian exp(−γ‖x − z‖²) against each landmark z.
+        Rbf = "rbf",
+        /// The columns themselves.
+        Linear = "linear",
+        /// (γ x · z + coef0) to the power `degree`, against each landmark z.
+        Poly = "poly",
+    }
+}
+
+choice! {
+    /// How near a row is to a plane f.
+    Rule as "rule" {
+        /// |f(x)|.
+        Residual = "residual",
+        /// |f(x)| / ‖w‖, as in the paper.
+        Distance = "distance",
+    }
+}
+
+choice! {
+    /// What is done to the columns first.
+    Scale as "scale" {
+        /// Each gets mean 0 and standard deviation 1 over the training rows.
+        Standard = "standard",
+        /// Nothing.
+        None = "none",
+    }
+}
+
+choice! {
+    /// How more than two classes are told apart.
+    Multiclass as "multiclass" {
+        /// Two planes for each pair of classes; the pairs vote.
+        Pairs = "pairs",
+        /// One plane for each class against the rest; the nearest wins.
+        Rest = "rest",
+    }
+}
+
+choice! {
+    /// What a search maximises.
+    Metric as "metric" {
+        /// The share of rows that are classified correctly.
+        Accuracy = "accuracy",
+        /// The mean of the classes' recalls.
+        BalancedAccuracy = "balanced-accuracy",
+        /// F1 of the later class if there are two; otherwise the mean F1 of the classes.
+        F1 = "f1",
+    }
+}
+
+/// How many training rows a kernel model keeps as landmarks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Landmarks {
+    /// At most this many distinct rows, drawn from each class: the reduced kernel.
+    Count(usize),
+    /// Every distinct row: the full kernel.
+    All,
+}
+
+impl Default for Landmarks {
+    fn default() -> Self {
+        Self::Count(1000)
+    }
+}
+
+impl Landmarks {
+    pub(crate) fn at_most(self) -> usize {
+        match self {
+            Self::Count(count) => count,
+            Self::All => usize::MAX,
+        }
+    }
+}
+
+impl From<usize> for Landmarks {
+    fn from(count: usize) -> Self {
+        Self::Count(count)
+    }
+}
+
+impl fmt::Display for Landmarks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => count.fmt(f),
+            Self::All => f.pad("all"),
+        }
+    }
+}
+
+impl FromStr for Landmarks {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text.eq_ignore_ascii_case("all") {
+            return Ok(Self::All);
+        }
+        let refusal = |_| Error::parameter("landmarks", "a count or \"all\"", format!("{text:?}"));
+        text.parse().map(Self::Count).map_err(refusal)
+    }
+}

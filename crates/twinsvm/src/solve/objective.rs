@@ -1,0 +1,139 @@
+//! The least-squares objective of each plane, from the moments of the classes.
+
+use std::sync::Arc;
+
+use linalg_core::{Moments, Penalty, Ridge, Spread, Term};
+
+use crate::Penalties;
+use crate::feature_map::Frame;
+use crate::role::Role;
+
+/// What stands in for a ridge of zero, as a share of each diagonal entry of G_A + G_B.
+pub(crate) const LINEAR_FLOOR: f64 = 1e-10;
+const KERNEL_FLOOR: f64 = 1e-6;
+
+/// The moments of the classes, with what each is multiplied by.
+pub(crate) struct Objective<'a> {
+    pub frame: &'a Frame,
+    pub moments: &'a [Arc<Moments>],
+    pub class_factors: Vec<f64>,
+}
+
+/// 1 for every class or, if `balanced`, what gives each an equal share of the total weight.
+pub(crate) fn class_factors(
+    weights: impl ExactSizeIterator<Item = f64> + Clone,
+    balanced: bool,
+) -> Vec<f64> {
+    let share = weights.clone().sum::<f64>() / weights.len() as f64;
+    weights
+        .map(|weight| if balanced { share / weight } else { 1.0 })
+        .collect()
+}
+
+impl<'a> Objective<'a> {
+    pub(crate) fn new(frame: &'a Frame, moments: &'a [Arc<Moments>], balanced: bool) -> Self {
+        let class_factors = class_factors(moments.iter().map(|moments| moments.weight()), balanced);
+        Self {
+            frame,
+            moments,
+            class_factors,
+        }
+    }
+
+    /// What a squared error of `class` is multiplied by, and the value it should have.
+    #[inline]
+    pub(crate) fn factor_and_target(
+        &self,
+        role: Role,
+        penalties: Penalties,
+        class: usize,
+    ) -> (f64, f64) {
+        let factor = self.class_factors[class];
+        if class == role.own {
+            (factor, 0.0)
+        } else {
+            (factor * role.push(penalties), role.target())
+        }
+    }
+
+    /// The regression of one plane.
+    pub(crate) fn ridge(&self, role: Role, penalties: Penalties) -> Ridge<'a> {
+        self.ridge_on(role, penalties, |class| Some(&*self.moments[class]))
+    }
+
+    /// The same regression on other moments, or on only some classes, with the same penalty.
+    pub(crate) fn ridge_on<'m>(
+        &self,
+        role: Role,
+        penalties: Penalties,
+        moments: impl Fn(usize) -> Option<&'m Moments>,
+    ) -> Ridge<'m>
+    where
+        'a: 'm,
+    {
+        let term = |class| {
+            let (factor, target) = self.factor_and_target(role, penalties, class);
+            Some(Term {
+                moments: moments(class)?,
+                factor,
+                target,
+            })
+        };
+        let terms = role.classes(self.moments.len()).filter_map(term).collect();
+        Ridge {
+            terms,
+            penalty: self.penalty(role, role.ridge(penalties)),
+            origin: &self.frame.origin,
+        }
+    }
+
+    fn penalty(&self, role: Role, ridge: f64) -> Penalty {
+        let Frame {
+            origin,
+            unit,
+            anchor,
+            linear,
+        } = self.frame;
+        if ridge > 0.0 {
+            let diagonal = unit.iter().map(|unit| ridge * unit * unit).collect();
+            return Penalty {
+                diagonal,
+                bias: ridge,
+                anchor: anchor.clone(),
+            };
+        }
+        let parts = role
+            .classes(self.moments.len())
+            .map(|class| (self.class_factors[class], &*self.moments[class]));
+        let Spread {
+            weight,
+            mean,
+            scatter: mut squares,
+        } = Spread::of_moments(parts, origin);
+        let (floor, anchor) = if *linear {
+            (LINEAR_FLOOR, mean)
+        } else {
+            squares
+                .iter_mut()
+                .zip(mean)
+                .for_each(|(squares, mean)| *squares += weight * mean * mean);
+            (KERNEL_FLOOR, anchor.clone())
+        };
+        // Nothing pulls on the coefficient of a constant column, so any penalty holds it at zero.
+        let diagonal = squares
+            .iter()
+            .map(|&squares| if squares == 0.0 { 1.0 } else { floor * squares })
+            .collect();
+        Penalty {
+            diagonal,
+            bias: floor * weight,
+            anchor,
+        }
+    }
+
+    /// Whether the moments are precise enough for a plane to equal that of a fresh fit.
+    pub(crate) fn is_precise(&self, ridge: &Ridge) -> bool {
+        // Kernel systems are worse conditioned, and magnify the same noise more.
+        ridge.is_precise(if self.frame.linear { 1e-11 } else { 2e-13 })
+    }
+}
