@@ -137,6 +137,12 @@ impl Embedding {
             dynamic_regularization_delta: DEPENDENT,
         };
         factor(gram.as_mut(), regularization)?;
+        // faer divides the whole column by the root of the stand-in, the pivot included.
+        for index in 0..len {
+            if gram[(index, index)] < f64::EPSILON {
+                gram[(index, index)] = DEPENDENT;
+            }
+        }
         Ok(Self {
             panels,
             lengths,
@@ -147,7 +153,7 @@ impl Embedding {
     /// The coordinates of the rows, row by row: as many for each as there are rows.
     pub fn coordinates(&self) -> Vec<f64> {
         let len = self.lengths.len();
-        let independent = |column: usize| self.factor[(column, column)] <= 2.0;
+        let independent = |column: usize| self.factor[(column, column)] != DEPENDENT;
         let mut values = vec![0.0; len * len];
         for column in (0..len).filter(|&column| independent(column)) {
             for row in column..len {

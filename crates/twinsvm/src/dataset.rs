@@ -60,6 +60,9 @@ impl<'a> Dataset<'a> {
     /// Rows whose labels are given as positions in `classes`, which may be in any order.
     pub fn from_ids(rows: impl Into<Rows<'a>>, classes: Vec<Label>, ids: Vec<u32>) -> Result<Self> {
         let rows = rows.into();
+        if rows.width() == 0 {
+            return Err(Error::parameter("the number of features", "1 or more", 0));
+        }
         if ids.len() != rows.len() {
             return Err(Error::Length {
                 what: "labels",

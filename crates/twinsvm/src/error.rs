@@ -109,9 +109,9 @@ pub enum Error {
     /// Forgetting would leave no rows.
     #[error("cannot forget every row: the model would be empty")]
     NothingLeft,
-    /// The remaining rows are lost in the rounding errors of the removed ones.
+    /// The update would leave some rows lost in the rounding errors of others.
     #[error(
-        "lost precision: the removed rows outweigh what remains by too much (or leave a column constant without a ridge); fit again on the remaining rows"
+        "lost precision: these rows dwarf the others, or without a ridge leave a column constant; fit again on the rows that should remain"
     )]
     LostPrecision,
     /// There are too few rows to hold some out.

@@ -300,14 +300,16 @@ impl Model {
         }
         let Some(tally) = tally else { return Ok(()) };
         let progress = steps[0].0.progress;
-        self.adopt(
-            tally,
-            Update {
-                steps: by_rows.then_some(&steps),
-                removes: removing.is_some(),
-                progress,
-            },
-        )?;
+        let update = Update {
+            steps: by_rows.then_some(&steps),
+            removes: removing.is_some(),
+            progress,
+        };
+        self.adopt(tally, update).map_err(|error| match error {
+            // The system had a solution before these rows.
+            Error::Numerical(linalg_core::Error::NotPositiveDefinite) => Error::LostPrecision,
+            other => other,
+        })?;
         self.rows = rows;
         Ok(())
     }

@@ -1,0 +1,132 @@
+//! The updates and sums against their definitions.
+
+use faer::Mat;
+use faer::linalg::solvers::DenseSolveCore;
+use linalg_core::{
+    Batch, Change, Error, Inverse, Moments, Penalty, Ridge, Rows, SKIP, Spread, Term, Tracker,
+};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+fn uniform(seed: u64, len: usize) -> Vec<f64> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    (0..len).map(|_| rng.random_range(-1.0..1.0)).collect()
+}
+
+fn batch<'a>(rows: Rows<'a>, groups: &'a [u32], weights: Option<&'a [f64]>) -> Batch<'a> {
+    Batch {
+        rows,
+        groups,
+        group_count: 2,
+        weights,
+        map: None,
+        proceed: &|_| true,
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn sherman_morrison_equals_a_fresh_inverse(seed: u64, dim in 1..80_usize, added in 1..40_usize, k in 0.1..3.0_f64) {
+        let values = uniform(seed, added * dim);
+        let rows: Vec<&[f64]> = values.chunks(dim).collect();
+        let mut inverse = Inverse::scaled_identity(dim, 2.0);
+        rows.iter().for_each(|s| assert!(inverse.update(s, k).unwrap() > 1.0));
+        let (removed, kept) = rows.split_at(added / 2);
+        removed.iter().for_each(|s| assert!(inverse.update(s, -k).unwrap() < 1.0));
+        let matrix = Mat::from_fn(dim, dim, |i, j| 0.5 * f64::from(i == j) + k * kept.iter().map(|s| s[i] * s[j]).sum::<f64>());
+        let fresh = matrix.partial_piv_lu().inverse();
+        for (i, j) in (0..dim).flat_map(|i| (0..dim).map(move |j| (i, j))) {
+            prop_assert!((inverse.row(i)[j] - fresh[(i, j)]).abs() < 1e-10);
+            prop_assert_eq!(inverse.row(i)[j], inverse.row(j)[i]);
+        }
+    }
+
+    #[test]
+    fn moments_equal_plain_sums(seed: u64, len in prop_oneof![1..40_usize, 40..700_usize], width in prop_oneof![1..40_usize, 120..140_usize], by_column: bool) {
+        let values: Vec<f64> = uniform(seed, len * width).iter().map(|value| value + 5.0).collect();
+        let rows = if by_column { Rows::column_major(&values, width) } else { Rows::new(&values, width) }.unwrap();
+        let groups: Vec<u32> = (0..len).map(|row| [0, 1, 0, SKIP, 0][row % 5]).collect();
+        let weights: Vec<f64> = (0..len).map(|row| [1.0, 2.5, 0.0][row % 3]).collect();
+        let moments = batch(rows, &groups, Some(&weights)).moments().unwrap().swap_remove(0).unwrap();
+        let shift = &moments.parts().shift;
+        let s = |row, index: usize| if index == 0 { 1.0 } else { rows.get(row, index - 1) - shift[index - 1] };
+        let cells = (0..=width).flat_map(|column| (column..=width).map(move |row| (row, column)));
+        for ((i, j), actual) in cells.zip(&moments.parts().triangle) {
+            let expected: f64 = (0..len).filter(|&row| groups[row] == 0).map(|row| weights[row] * s(row, i) * s(row, j)).sum();
+            prop_assert!((actual - expected).abs() < 1e-13 * len as f64);
+        }
+        let own: Vec<f64> = (0..len).map(|row| weights[row] * f64::from(groups[row] == 0)).collect();
+        let spread = Spread::of_rows(rows, Some(&own)).unwrap();
+        for column in 0..width {
+            prop_assert!((spread.mean[column] - moments.mean(column, 0.0)).abs() < 1e-12);
+            prop_assert!((spread.scatter[column] - moments.scatter(column)).abs() < 1e-13 * len as f64);
+        }
+    }
+
+    /// Settling would hide a wrong step, so this looks before it.
+    #[test]
+    fn steps_alone_reach_the_cholesky_solution(seed: u64, dim in 1..12_usize) {
+        let (values, origin) = (uniform(seed, 30 * dim), vec![0.25; dim]);
+        let groups: Vec<u32> = (0..30).map(|row| row % 2).collect();
+        let penalty = Penalty { diagonal: (1..=dim).map(|j| 0.1 * j as f64).collect(), bias: 0.7, anchor: uniform(!seed, dim) };
+        let roles = [(1.0, 0.0), (0.3, -1.0)];
+        let solved = |len: usize| {
+            let moments = batch(Rows::new(&values[..len * dim], dim).unwrap(), &groups[..len], None).moments().unwrap();
+            let terms = moments.iter().flatten().zip(roles).map(|(moments, (factor, target))| Term { moments, factor, target });
+            Tracker::solved(&Ridge { terms: terms.collect(), penalty: penalty.clone(), origin: &origin }).unwrap()
+        };
+        for (mut tracker, start) in [(Tracker::empty(&penalty), 0), (solved(10), 10)] {
+            for (row, x) in values.chunks(dim).enumerate().skip(start) {
+                let s: Vec<f64> = x.iter().map(|x| x - 0.25).chain([1.0]).collect();
+                tracker.step(&s, roles[row % 2].0, roles[row % 2].1);
+            }
+            prop_assert!(tracker.plane().iter().zip(solved(30).plane()).all(|(a, b)| (a - b).abs() < 1e-12));
+        }
+    }
+}
+
+#[test]
+fn an_impossible_downdate_changes_nothing() {
+    let mut inverse = Inverse::scaled_identity(2, 1.0);
+    assert_eq!(
+        inverse.update(&[1.0, 1.0], -1.0),
+        Err(Error::NotPositiveDefinite)
+    );
+    assert_eq!(
+        inverse.update(&[f64::NAN, 1.0], 1.0),
+        Err(Error::NotPositiveDefinite)
+    );
+    assert_eq!(
+        (inverse.row(0), inverse.row(1)),
+        (&[1.0, 0.0][..], &[0.0, 1.0][..])
+    );
+}
+
+#[test]
+fn compensated_sums_give_an_outlier_back() {
+    let values = uniform(1, 27);
+    let mut moments: Vec<Option<Moments>> = batch(Rows::new(&values, 9).unwrap(), &[0; 3], None)
+        .moments()
+        .unwrap();
+    let before = moments[0].clone().unwrap();
+    for (change, weight) in [
+        (Change::Add, 3.0),
+        (Change::Remove, 1.0),
+        (Change::Remove, 2.0),
+    ] {
+        batch(Rows::from(&[[1e7 / 3.0; 9]]), &[0], Some(&[weight]))
+            .update(&mut moments, change)
+            .unwrap();
+    }
+    let after = &moments[0].as_ref().unwrap().parts().triangle;
+    assert!(
+        after
+            .iter()
+            .zip(&before.parts().triangle)
+            .all(|(a, b)| (a - b).abs() < 1e-15)
+    );
+}
