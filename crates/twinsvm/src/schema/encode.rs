@@ -38,23 +38,15 @@ impl Schema {
     /// # Errors
     /// If the cell does not suit the column, there is no such column, or `row` is not
     /// [`width`](Self::width) long.
-    #[inline]
     pub fn encode(&self, column: usize, cell: Cell, row: &mut [f64]) -> Result<Encoded, Error> {
-        if column >= self.columns.len() || row.len() != self.width() {
-            return Err(Error::Invalid("the column or the row is out of range"));
-        }
-        let (role, start) = (&self.columns[column].role, self.offsets[column]);
-        match (role, cell) {
-            (Role::Number { .. }, Cell::Number(value)) if value.is_finite() => {
-                row[start] = value;
-                Ok(Encoded::Plain)
-            }
-            _ => encode_any(role, cell, &mut row[start..start + role.width()]),
+        match self.place(column).filter(|_| row.len() == self.width()) {
+            Some(place) => encode(&self.columns[column].role, cell, &mut row[place]),
+            None => Err(Error::Invalid("the column or the row is out of range")),
         }
     }
 }
 
-fn encode_any(role: &Role, cell: Cell, out: &mut [f64]) -> Result<Encoded, Error> {
+fn encode(role: &Role, cell: Cell, out: &mut [f64]) -> Result<Encoded, Error> {
     match role {
         Role::Label | Role::Ignored => Ok(Encoded::Plain),
         Role::Number { fill } => {

@@ -188,6 +188,11 @@ impl Schema {
         self.offsets[self.columns.len()]
     }
 
+    /// Where the numbers of a column lie in an encoded row.
+    pub fn place(&self, column: usize) -> Option<std::ops::Range<usize>> {
+        Some(*self.offsets.get(column)?..*self.offsets.get(column + 1)?)
+    }
+
     /// The number of input columns before one-hot coding. For a sparse file, that is every index
     /// from the base to the largest.
     pub fn features(&self) -> usize {
