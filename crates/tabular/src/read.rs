@@ -1,0 +1,207 @@
+//! The pass that parses and encodes every row.
+
+use rayon::prelude::*;
+use twinsvm::schema::{Encoded, Schema};
+
+use crate::classes::Classes;
+use crate::error::{Error, Fault};
+use crate::layout::Layout;
+use crate::limits::{CLASSES, LOADED_VALUES};
+use crate::plan::Plan;
+use crate::records::Record;
+use crate::{Batch, Table};
+
+/// Numbers in a batch: enough rows that the cost of handing one to a model is spread thin.
+const BATCH_VALUES: usize = 1 << 20;
+const BATCH_ROWS: usize = 65_536;
+/// Numbers that one thread encodes at a time.
+const TASK_VALUES: usize = 8192;
+
+/// Whether a pass reads the label column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Labels {
+    /// Every row must have a label.
+    Required,
+    /// The column may be absent, and is not looked at.
+    Unused,
+}
+
+/// What a pass met on its way.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reading {
+    /// Rows read.
+    pub rows: usize,
+    /// The classes, as the file first wrote each.
+    pub spellings: Vec<String>,
+    /// For each column of the schema, the missing values that were filled.
+    pub filled: Vec<u64>,
+    /// For each column of the schema, the values that were no known category.
+    pub unseen_categories: Vec<u64>,
+    /// Sparse values that were ignored, as training never saw their index.
+    pub unseen_indices: u64,
+    /// Sparse values that replaced an earlier one of the same index in their row.
+    pub repeated_indices: u64,
+}
+
+impl Table {
+    /// Encodes the rows and hands them to `consume` in order, a batch at a time.
+    ///
+    /// Batches hold the same rows whatever the format of the file or the number of threads.
+    pub fn read<E: From<Error> + Send>(
+        &mut self,
+        schema: &Schema,
+        labels: Labels,
+        mut consume: impl FnMut(&Batch) -> Result<(), E> + Send,
+    ) -> Result<Reading, E> {
+        let encoder = Encoder::new(&self.layout, &self.head, schema, labels);
+        let mut encoder = encoder.map_err(|fault| self.error(fault))?;
+        let rows = (BATCH_VALUES / schema.width())
+            .min(BATCH_ROWS)
+            .max(self.least_batch);
+        let mut consumed = Ok(());
+        let passed = self.passes.run(&self.layout, |block| {
+            let records: Vec<Record> = block.spans.iter().map(|s| s.of(&block.bytes)).collect();
+            let mut records = &records[..];
+            while !records.is_empty() && consumed.is_ok() {
+                let (now, later) = records.split_at(records.len().min(rows - encoder.pending));
+                encoder.append(now)?;
+                records = later;
+                if encoder.pending == rows {
+                    consumed = consume(encoder.take());
+                }
+            }
+            Ok(consumed.is_ok())
+        });
+        consumed?;
+        passed.map_err(|fault| self.error(fault))?;
+        if encoder.reading.rows == 0 {
+            return Err(self.error(no_rows()).into());
+        }
+        if encoder.pending > 0 {
+            consume(encoder.take())?;
+        }
+        encoder.reading.spellings = encoder.classes.spellings().to_vec();
+        Ok(encoder.reading)
+    }
+
+    /// Encodes the whole file as one batch.
+    pub fn load(&mut self, schema: &Schema, labels: Labels) -> Result<(Batch, Reading), Error> {
+        let mut all = Batch::default();
+        let name = self.name().to_owned();
+        let reading = self.read(schema, labels, |batch| {
+            let more = batch.values.len();
+            if all.values.len() + more > LOADED_VALUES || all.values.try_reserve(more).is_err() {
+                let problem = "the rows do not fit in memory, and this task needs them all at once";
+                return Err(Fault::new(problem).in_file(&name, &[]));
+            }
+            all.values.extend(&batch.values);
+            all.ids.extend(&batch.ids);
+            all.classes.clone_from(&batch.classes);
+            all.width = batch.width;
+            Ok(())
+        })?;
+        Ok((all, reading))
+    }
+}
+
+pub(crate) fn no_rows() -> Fault {
+    Fault::new("there are no rows of data")
+}
+
+/// Gathers records into a batch.
+pub(crate) struct Encoder<'a> {
+    plan: Plan<'a>,
+    classes: Classes,
+    reading: Reading,
+    /// Its buffers are reused, and hold stale rows beyond `pending`.
+    batch: Batch,
+    pending: usize,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(
+        layout: &'a Layout,
+        head: &[u8],
+        schema: &'a Schema,
+        labels: Labels,
+    ) -> Result<Self, Fault> {
+        let columns = schema.columns().len();
+        Ok(Self {
+            plan: Plan::new(layout, head, schema, labels)?,
+            classes: Classes::default(),
+            reading: Reading {
+                filled: vec![0; columns],
+                unseen_categories: vec![0; columns],
+                ..Reading::default()
+            },
+            batch: Batch {
+                width: schema.width(),
+                ..Batch::default()
+            },
+            pending: 0,
+        })
+    }
+
+    pub fn append(&mut self, records: &[Record]) -> Result<(), Fault> {
+        let (plan, width) = (&self.plan, self.batch.width);
+        let place = self.pending * width..(self.pending + records.len()) * width;
+        if self.batch.values.len() < place.end {
+            self.batch.values.resize(place.end, 0.0);
+        }
+        let task_rows = TASK_VALUES.div_ceil(width);
+        let outputs = self.batch.values[place].par_chunks_mut(task_rows * width);
+        let tasks = records.par_chunks(task_rows).zip(outputs);
+        let parts: Vec<_> = tasks
+            .map(|(records, out)| plan.part(records, out))
+            .collect();
+
+        self.batch.ids.truncate(self.pending);
+        for (part, records) in parts.into_iter().zip(records.chunks(task_rows)) {
+            let part = part?;
+            for (label, record) in part.labels.iter().zip(records) {
+                let id = self
+                    .class_id(label)
+                    .map_err(|fault| match self.plan.label {
+                        Some(column) => fault.column(column).line(record.line),
+                        None => fault.line(record.line),
+                    })?;
+                self.batch.ids.push(id);
+            }
+            for (column, outcome) in part.events {
+                match outcome {
+                    Encoded::Filled => self.reading.filled[column] += 1,
+                    _ => self.reading.unseen_categories[column] += 1,
+                }
+            }
+            self.reading.unseen_indices += part.unseen_indices;
+            self.reading.repeated_indices += part.repeated_indices;
+        }
+        self.pending += records.len();
+        self.reading.rows += records.len();
+        Ok(())
+    }
+
+    fn class_id(&mut self, cell: &[u8]) -> Result<u32, Fault> {
+        let id = self.classes.id(cell)?;
+        if id as usize == self.batch.classes.len() {
+            if self.classes.too_many() {
+                return Err(Fault::new(format!("more than {CLASSES} classes")));
+            }
+            let spelling = &self.classes.spellings()[id as usize];
+            self.batch.classes.push(self.plan.schema.label(spelling));
+        }
+        Ok(id)
+    }
+
+    pub fn into_batch(mut self) -> Batch {
+        self.take();
+        self.batch
+    }
+
+    /// The rows appended since the last call.
+    fn take(&mut self) -> &Batch {
+        self.batch.values.truncate(self.pending * self.batch.width);
+        self.pending = 0;
+        &self.batch
+    }
+}
