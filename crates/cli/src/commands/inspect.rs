@@ -1,0 +1,139 @@
+//! `twinsvm inspect`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Value, json};
+use twinsvm::schema::{Role, Schema};
+use twinsvm::{Kernel, Plane};
+
+use crate::describe::{column_name, encoded_names, label_json, listed, model_json, model_lines};
+use crate::store;
+use crate::terminal::{Reporting, aligned};
+
+/// Beyond this many planes or columns, only the JSON has them.
+const SHOWN_PLANES: usize = 6;
+const SHOWN_COLUMNS: usize = 100;
+
+#[derive(Args)]
+pub struct Inspect {
+    /// The model file
+    model: PathBuf,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+impl Inspect {
+    pub fn run(self) -> Result<()> {
+        let (model, schema) = store::load(&self.model)?;
+        let (mut lines, mut json) = (model_lines(&model, &schema), model_json(&model, &schema));
+        lines.push(format!(
+            "can learn, forget and merge: {}",
+            if model.can_learn() { "yes" } else { "no" }
+        ));
+        json["sparse_base"] = json!(schema.sparse_base());
+        match schema.sparse_base() {
+            Some(base) => lines.push(format!(
+                "sparse indices: from {base}, {} in use",
+                schema.width()
+            )),
+            None => {
+                lines.extend(column_lines(&schema));
+                json["columns"] = (0..schema.columns().len())
+                    .map(|i| column_json(&schema, i))
+                    .collect();
+            }
+        }
+        if model.params().kernel == Kernel::Linear {
+            let (names, planes) = in_file_units(&schema, model.planes());
+            lines.extend(plane_lines(&schema, &names, &planes));
+            let plane = |plane: &Plane| {
+                let against = plane.against.as_ref().map(label_json);
+                json!({"class": label_json(&plane.class), "against": against, "w": plane.w, "b": plane.b})
+            };
+            json["planes"] = planes.iter().map(plane).collect();
+            json["coefficient_names"] = json!(names);
+        }
+        self.reporting.print(&lines, &json)
+    }
+}
+
+fn column_lines(schema: &Schema) -> Vec<String> {
+    let columns = schema.columns().iter().enumerate();
+    let kind = |name: &str, is: fn(&Role) -> bool| {
+        let names = listed(
+            columns
+                .clone()
+                .filter(|(_, c)| is(&c.role))
+                .map(|(i, _)| column_name(schema, i)),
+        );
+        (!names.is_empty()).then(|| format!("{name}: {names}"))
+    };
+    let lines = [
+        kind("numeric", |role| matches!(role, Role::Number { .. })),
+        kind("one-hot coded", |role| matches!(role, Role::Text { .. })),
+        kind("left out", |role| *role == Role::Ignored),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+fn column_json(schema: &Schema, position: usize) -> Value {
+    let column = &schema.columns()[position];
+    let mut json = match &column.role {
+        Role::Number { fill } => json!({"role": "number", "fill": fill}),
+        Role::Text { categories, fill } => {
+            let words = categories.words();
+            json!({"role": "text", "categories": words, "fill": fill.map(|i| &words[i])})
+        }
+        Role::Label => json!({"role": "label"}),
+        Role::Ignored => json!({"role": "ignored"}),
+    };
+    json["name"] = json!(column.name);
+    json
+}
+
+/// The coefficients' names, and the planes with a zero at each sparse index that is not in use.
+fn in_file_units(schema: &Schema, mut planes: Vec<Plane>) -> (Vec<String>, Vec<Plane>) {
+    let names = |(i, column): (usize, &twinsvm::schema::Column)| match column.is_feature() {
+        true => encoded_names(schema, i),
+        false => vec![column_name(schema, i)],
+    };
+    for plane in &mut planes {
+        let mut rest = &plane.w[..];
+        let mut w = Vec::new();
+        for (_, column) in schema.inputs() {
+            let (own, later) = rest.split_at(column.role.width());
+            w.extend(if own.is_empty() { &[0.0] } else { own });
+            rest = later;
+        }
+        plane.w = w;
+    }
+    (schema.inputs().flat_map(names).collect(), planes)
+}
+
+fn plane_lines(schema: &Schema, names: &[String], planes: &[Plane]) -> Vec<String> {
+    if planes.is_empty() || planes.len() > SHOWN_PLANES || names.len() > SHOWN_COLUMNS {
+        return vec![format!("planes: {} (--json lists them)", planes.len())];
+    }
+    let row = |name: &str, cell: &dyn Fn(&Plane) -> String| -> Vec<String> {
+        [name.to_owned()]
+            .into_iter()
+            .chain(planes.iter().map(cell))
+            .collect()
+    };
+    let mut rows = vec![
+        row("plane near", &|plane| schema.spell(&plane.class)),
+        row("against", &|plane| {
+            plane
+                .against
+                .as_ref()
+                .map_or("the rest".into(), |c| schema.spell(c))
+        }),
+    ];
+    for (i, name) in names.iter().enumerate() {
+        rows.push(row(name, &|plane| format!("{:.5e}", plane.w[i])));
+    }
+    rows.push(row("bias", &|plane| format!("{:.5e}", plane.b)));
+    [String::new()].into_iter().chain(aligned(&rows)).collect()
+}

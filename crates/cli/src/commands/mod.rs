@@ -1,0 +1,9 @@
+//! One module for each command: its arguments, and what it does with them.
+
+pub mod cv;
+pub mod eval;
+pub mod inspect;
+pub mod merge;
+pub mod predict;
+pub mod train;
+pub mod update;

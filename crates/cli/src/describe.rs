@@ -1,0 +1,202 @@
+//! Models and readings, in words and in JSON.
+
+use serde_json::{Value, json};
+use tabular::{Reading, column_title};
+use twinsvm::schema::{Role, Schema};
+use twinsvm::{Kernel, Label, Model, Penalties};
+
+use crate::terminal::{counted, tell};
+
+/// A list in a sentence is cut after this many items.
+const LISTED: usize = 12;
+
+/// A number stays a number, unless JSON readers would round it.
+pub fn label_json(label: &Label) -> Value {
+    match (label, label.as_integer::<i64>()) {
+        (_, Some(integer)) => json!(integer),
+        (Label::Real(real), _) => json!(real),
+        _ => json!(label.to_string()),
+    }
+}
+
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let items: Vec<String> = items.into_iter().collect();
+    let shown = items[..items.len().min(LISTED)].join(", ");
+    match items.len().saturating_sub(LISTED) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// The name of the schema's column: its heading, sparse index or number.
+pub fn column_name(schema: &Schema, position: usize) -> String {
+    match (&schema.columns()[position].name, schema.sparse_base()) {
+        (_, Some(base)) => format!("index {}", position + base as usize),
+        (name, None) if name.is_empty() => column_title(position, name),
+        (name, None) => name.clone(),
+    }
+}
+
+/// The names of the numbers that a column becomes.
+pub fn encoded_names(schema: &Schema, position: usize) -> Vec<String> {
+    let name = column_name(schema, position);
+    match &schema.columns()[position].role {
+        Role::Text { categories, .. } => categories
+            .words()
+            .iter()
+            .map(|word| format!("{name}={word}"))
+            .collect(),
+        role => vec![name; role.width()],
+    }
+}
+
+/// What a pass over a file had to put right.
+pub fn reading_notes(reading: &Reading, schema: &Schema) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (counts, noun, fate) in [
+        (
+            &reading.filled,
+            "missing value",
+            "filled from the training data",
+        ),
+        (
+            &reading.unseen_categories,
+            "value",
+            "of a category not seen in training, ignored",
+        ),
+    ] {
+        let columns = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+        let columns =
+            listed(columns.map(|(i, count)| format!("{count} in {}", column_name(schema, i))));
+        if !columns.is_empty() {
+            notes.push(format!(
+                "{} {fate}: {columns}",
+                counted(counts.iter().sum::<u64>(), noun)
+            ));
+        }
+    }
+    for (count, fate) in [
+        (
+            reading.unseen_indices,
+            "ignored, at an index that the model does not use",
+        ),
+        (
+            reading.repeated_indices,
+            "replaced by a later one with the same index in its row",
+        ),
+    ] {
+        if count > 0 {
+            notes.push(format!("{} {fate}", counted(count, "value")));
+        }
+    }
+    notes
+}
+
+/// For commands whose standard output is the result alone.
+pub fn tell_reading(reading: &Reading, schema: &Schema) {
+    reading_notes(reading, schema)
+        .iter()
+        .for_each(|note| tell("note", note));
+}
+
+pub fn model_lines(model: &Model, schema: &Schema) -> Vec<String> {
+    let (params, report) = (model.params(), model.report());
+    let mut features = schema.features().to_string();
+    if schema.width() > schema.features() {
+        features += &format!(" ({} after one-hot coding)", schema.width());
+    }
+    let classes = listed(model.classes().iter().map(|class| schema.spell(class)));
+    let mut lines = vec![
+        format!("rows: {}", model.rows()),
+        format!("features: {features}"),
+    ];
+    if let Some(i) = schema
+        .label_column()
+        .filter(|_| schema.sparse_base().is_none())
+    {
+        lines.push(format!(
+            "label: {}",
+            column_title(i, &schema.columns()[i].name)
+        ));
+    }
+    lines.push(format!("classes: {} ({classes})", model.classes().len()));
+
+    // Written as options, so that they can be given to train again.
+    let mut options = format!("--method {} --kernel {}", params.method, params.kernel);
+    if let Some(gamma) = params.gamma {
+        options += &format!(" --gamma {gamma} --landmarks {}", model.feature_map().dim());
+    }
+    if params.kernel == Kernel::Poly {
+        options += &format!(" --degree {} --coef0 {}", params.degree, params.coef0);
+    }
+    let Penalties { c1, c2, c3, c4 } = params.penalties();
+    options += &match (c1 == c2 && c3 == c4, c3 > 0.0) {
+        (true, true) => format!(" --c {c1} --ridge {c3}"),
+        (true, false) => format!(" --c {c1}"),
+        (false, _) => format!(" --c1 {c1} --c2 {c2} --c3 {c3} --c4 {c4}"),
+    };
+    options += &format!(
+        " --rule {} --scale {}",
+        params.rule.unwrap_or_default(),
+        params.scale
+    );
+    if params.balanced == Some(true) {
+        options += " --balanced yes";
+    }
+    if model.classes().len() > 2 {
+        options += &format!(" --multiclass {}", params.multiclass);
+    }
+    lines.push(format!("model: {options} --seed {}", params.seed));
+
+    if let Some(gap) = report.duality_gap {
+        let verdict = if report.converged {
+            "converged"
+        } else {
+            "DID NOT CONVERGE"
+        };
+        lines.push(format!(
+            "solver: {verdict}, duality gap {gap:.1e} at pass {}",
+            report.passes
+        ));
+    }
+    if params.method == twinsvm::Method::SmiIlstsvm {
+        lines.push(format!(
+            "solver: {} of an inverse",
+            counted(report.rebuilds, "rebuild")
+        ));
+    }
+    lines
+}
+
+pub fn model_json(model: &Model, schema: &Schema) -> Value {
+    let (params, report) = (model.params(), model.report());
+    let poly = params.kernel == Kernel::Poly;
+    json!({
+        "rows": model.rows(),
+        "features": schema.features(),
+        "encoded_features": schema.width(),
+        "classes": model.classes().iter().map(label_json).collect::<Value>(),
+        "method": params.method.name(),
+        "kernel": params.kernel.name(),
+        "gamma": params.gamma,
+        "degree": poly.then_some(params.degree),
+        "coef0": poly.then_some(params.coef0),
+        "landmarks": model.feature_map().landmarks().map(|landmarks| landmarks.len()),
+        "c1": params.c1,
+        "c2": params.c2,
+        "c3": params.c3,
+        "c4": params.c4,
+        "rule": params.rule.unwrap_or_default().name(),
+        "scale": params.scale.name(),
+        "balanced": params.balanced,
+        "multiclass": params.multiclass.name(),
+        "seed": params.seed,
+        "can_learn": model.can_learn(),
+        "solver": {
+            "converged": report.converged,
+            "duality_gap": report.duality_gap,
+            "passes": report.passes,
+            "rebuilds": report.rebuilds,
+        },
+    })
+}

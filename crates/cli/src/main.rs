@@ -1,0 +1,65 @@
+//! The `twinsvm` program: arguments and messages around the library.
+
+mod commands;
+mod describe;
+mod fit;
+mod options;
+mod progress;
+mod scoring;
+mod store;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{cv, eval, inspect, merge, predict, train, update};
+
+/// Fast twin support vector machines that learn and forget rows exactly.
+///
+/// DATA is delimited text, LIBSVM, ARFF or KEEL, gzipped or not; `-` is standard input.
+#[derive(Parser)]
+#[command(name = "twinsvm", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fit a model to a file, tuning whatever is not given
+    Train(train::Train),
+    /// Print one label for each row
+    Predict(predict::Predict),
+    /// Score a model on a labelled file
+    Eval(eval::Eval),
+    /// Estimate what `train` would score on new rows, by nested cross-validation
+    Cv(cv::Cv),
+    /// Add the rows of a file to a model
+    Update(update::Change),
+    /// Remove rows that a model has learned
+    Forget(update::Change),
+    /// Join models that were trained with --like
+    Merge(merge::Merge),
+    /// Show what a model is and how it was trained
+    Inspect(inspect::Inspect),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Program::parse().command {
+        Command::Train(command) => command.run(),
+        Command::Predict(command) => command.run(),
+        Command::Eval(command) => command.run(),
+        Command::Cv(command) => command.run(),
+        Command::Update(command) => command.run(twinsvm::Model::learn, "learned"),
+        Command::Forget(command) => command.run(twinsvm::Model::forget, "forgot"),
+        Command::Merge(command) => command.run(),
+        Command::Inspect(command) => command.run(),
+    };
+    match outcome {
+        Err(error) if !error.is::<terminal::ReaderLeft>() => {
+            terminal::tell("error", &format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,238 @@
+//! The options that several commands share.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tabular::{Choices, Opening, Table};
+use twinsvm::schema::{Role, Schema, name_key};
+use twinsvm::{Kernel, Landmarks, Method, Metric, Multiclass, Params, Rule, Scale};
+
+use crate::progress::Bar;
+
+/// Parses one of a library enum's spellings, and lists them in the help.
+pub fn one_of<T>(
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: FromStr<Err = twinsvm::Error> + Copy + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice)))
+        .try_map(|text| text.parse::<T>())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the file")]
+pub struct HeaderOption {
+    /// Whether delimited text has a header [default: found from the content]
+    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    header: Option<bool>,
+}
+
+impl HeaderOption {
+    /// Opens a training file, or with a schema a file that will be read once.
+    pub fn open(&self, path: &Path, schema: Option<&Schema>, bar: &Bar) -> Result<Table> {
+        let opening = Opening {
+            header: self.header,
+            schema,
+            read_once: schema.is_some(),
+        };
+        let mut table = Table::open(path, &opening)?;
+        bar.follow(&mut table);
+        Ok(table)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the file")]
+pub struct ColumnOptions {
+    /// The label column, by name or by number from 1 [default: the last]
+    #[arg(long, value_name = "NAME|NUMBER")]
+    label: Option<String>,
+    /// Columns to leave out: names, numbers or ranges, such as name,3,7-9
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Columns to use although they look like ids
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// Columns to one-hot code although they hold numbers
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    text: Vec<String>,
+    #[command(flatten)]
+    pub header: HeaderOption,
+}
+
+impl ColumnOptions {
+    pub fn choices(&self, params: &Params) -> Choices {
+        Choices {
+            label: self.label.clone(),
+            ignore: self.ignore.clone(),
+            keep: self.keep.clone(),
+            text: self.text.clone(),
+            seed: params.seed,
+            // The landmarks are drawn from the sample.
+            least_sample: match params.landmarks {
+                Landmarks::Count(count) if params.kernel != Kernel::Linear => {
+                    count.saturating_mul(2)
+                }
+                _ => 0,
+            },
+            roles: None,
+        }
+    }
+
+    /// With --like these options can only repeat what the model's schema says.
+    pub fn check_against(&self, schema: &Schema) -> Result<()> {
+        let check = |option: &str, specs: &[String], agrees: fn(&Role) -> bool| {
+            for spec in specs {
+                let (first, last) = spec.split_once('-').unwrap_or((spec, spec));
+                let numbers = first.parse().unwrap_or(0)..=last.parse().unwrap_or(0);
+                let columns = schema
+                    .columns()
+                    .iter()
+                    .zip(schema.sparse_base().unwrap_or(1)..);
+                let named = columns
+                    .filter(|(c, n)| numbers.contains(n) || name_key(&c.name) == name_key(spec));
+                let verdicts: Vec<bool> = named.map(|(column, _)| agrees(&column.role)).collect();
+                ensure!(
+                    !verdicts.is_empty() && !verdicts.contains(&false),
+                    "{option} {spec} is not how the --like model reads its columns"
+                );
+            }
+            Ok(())
+        };
+        check("--label", self.label.as_slice(), |role| {
+            *role == Role::Label
+        })?;
+        check("--ignore", &self.ignore, |role| *role == Role::Ignored)?;
+        check("--keep", &self.keep, |role| role.width() > 0)?;
+        check("--text", &self.text, |role| {
+            matches!(role, Role::Text { .. })
+        })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The model", allow_negative_numbers = true)]
+pub struct ModelOptions {
+    /// The twin SVM [default: ilstsvm]
+    #[arg(long, value_parser = one_of(Method::ALL, Method::name))]
+    method: Option<Method>,
+    /// The kernel [default: rbf]
+    #[arg(long, value_parser = one_of(Kernel::ALL, Kernel::name))]
+    kernel: Option<Kernel>,
+    /// The kernel's gamma [default: tuned]
+    #[arg(long, value_name = "G")]
+    gamma: Option<f64>,
+    /// The polynomial kernel's degree [default: 3]
+    #[arg(long, value_name = "N")]
+    degree: Option<u32>,
+    /// The polynomial kernel's constant term [default: 1]
+    #[arg(long, value_name = "X")]
+    coef0: Option<f64>,
+    /// How many rows a kernel keeps as landmarks [default: up to 1000]
+    #[arg(long, value_name = "N|all")]
+    landmarks: Option<Landmarks>,
+    /// Sets c1 and c2 [default: tuned]
+    #[arg(long)]
+    c: Option<f64>,
+    /// Sets c3 and c4 [default: tuned for ilstsvm and smi-ilstsvm, else 0]
+    #[arg(long, value_name = "R")]
+    ridge: Option<f64>,
+    /// How hard the first plane pushes the other class away
+    #[arg(long)]
+    c1: Option<f64>,
+    /// How hard the second plane pushes the other class away
+    #[arg(long)]
+    c2: Option<f64>,
+    /// The first plane's ridge
+    #[arg(long)]
+    c3: Option<f64>,
+    /// The second plane's ridge
+    #[arg(long)]
+    c4: Option<f64>,
+    /// How nearness to a plane is measured [default: tuned; residual if nothing else is]
+    #[arg(long, value_parser = one_of(Rule::ALL, Rule::name))]
+    rule: Option<Rule>,
+    /// How the columns are scaled [default: standard]
+    #[arg(long, value_parser = one_of(Scale::ALL, Scale::name))]
+    scale: Option<Scale>,
+    /// Give every class the same total weight [default: if tuning finds two classes beyond 10:1]
+    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    balanced: Option<bool>,
+    /// How more than two classes are told apart [default: pairs]
+    #[arg(long, value_parser = one_of(Multiclass::ALL, Multiclass::name))]
+    multiclass: Option<Multiclass>,
+    /// What tuning maximises [default: accuracy, or balanced-accuracy with balanced weights]
+    #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
+    pub metric: Option<Metric>,
+    /// Fixes samples, folds and landmarks [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl ModelOptions {
+    /// `base`, with whatever was given in place of its own.
+    pub fn over(&self, base: Params) -> Result<Params> {
+        let params = Params {
+            method: self.method.unwrap_or(base.method),
+            kernel: self.kernel.unwrap_or(base.kernel),
+            gamma: self.gamma.or(base.gamma),
+            degree: self.degree.unwrap_or(base.degree),
+            coef0: self.coef0.unwrap_or(base.coef0),
+            landmarks: self.landmarks.unwrap_or(base.landmarks),
+            c1: self.c1.or(self.c).or(base.c1),
+            c2: self.c2.or(self.c).or(base.c2),
+            c3: self.c3.or(self.ridge).or(base.c3),
+            c4: self.c4.or(self.ridge).or(base.c4),
+            rule: self.rule.or(base.rule),
+            scale: self.scale.unwrap_or(base.scale),
+            balanced: self.balanced.or(base.balanced),
+            multiclass: self.multiclass.unwrap_or(base.multiclass),
+            seed: self.seed.unwrap_or(base.seed),
+            ..base
+        };
+        params.check()?;
+        Ok(params)
+    }
+
+    /// The parameters of a shard. Those that shape the feature map cannot change.
+    pub fn like(&self, model: &Params) -> Result<Params> {
+        fn fixed<T: PartialEq + Display>(
+            name: &str,
+            given: Option<T>,
+            held: Option<T>,
+        ) -> Result<()> {
+            if let (Some(given), Some(held)) = (given, held) {
+                ensure!(
+                    given == held,
+                    "--{name} {given} differs from the --like model's {held}"
+                );
+            }
+            Ok(())
+        }
+        fixed("kernel", self.kernel, Some(model.kernel))?;
+        fixed("gamma", self.gamma, model.gamma)?;
+        fixed("degree", self.degree, Some(model.degree))?;
+        fixed("coef0", self.coef0, Some(model.coef0))?;
+        fixed("landmarks", self.landmarks, Some(model.landmarks))?;
+        fixed("scale", self.scale, Some(model.scale))?;
+        let mut base = Params {
+            window: None,
+            ..model.clone()
+        };
+        if self
+            .method
+            .is_some_and(|method| method.has_ridge() != model.method.has_ridge())
+        {
+            (base.c3, base.c4) = (None, None);
+        }
+        self.over(base)
+    }
+}

@@ -1,0 +1,142 @@
+//! Reading models, and replacing them without losing anyone's work.
+
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use same_file::{Handle, is_same_file};
+use twinsvm::Model;
+use twinsvm::schema::Schema;
+
+use crate::terminal::tell;
+
+/// A model and its [`schema`].
+pub fn load(path: &Path) -> Result<(Model, Schema)> {
+    let model = Model::load(path).map_err(|error| naming(path, error))?;
+    let schema = schema(&model)?;
+    Ok((model, schema))
+}
+
+/// How files are read for a model. One fitted on a bare array takes numbers, then the label.
+pub fn schema(model: &Model) -> Result<Schema> {
+    match model.schema() {
+        Some(schema) => Ok(schema.clone()),
+        None => Ok(Schema::numeric(model.feature_map().width())?),
+    }
+}
+
+/// A model that is about to learn, forget or merge.
+pub fn load_for_change(path: &Path) -> Result<(Model, Schema)> {
+    let (model, schema) = load(path)?;
+    match model.params().method {
+        _ if model.can_learn() => Ok((model, schema)),
+        method if method.is_incremental() => Err(naming(path, twinsvm::Error::PredictOnly)),
+        method => Err(naming(path, twinsvm::Error::NotIncremental(method))),
+    }
+}
+
+fn naming(path: &Path, error: twinsvm::Error) -> anyhow::Error {
+    match error {
+        twinsvm::Error::Io { .. } => error.into(),
+        _ => anyhow!("{}: {error}", path.display()),
+    }
+}
+
+/// Refuses to write over a file that the command reads.
+pub fn check_distinct(output: &Path, input: &Path) -> Result<()> {
+    // Opening a named pipe to compare it would block, or take its writer away.
+    let same = output.is_file()
+        && match input == Path::new("-") {
+            true => Handle::stdin().is_ok_and(|h| Handle::from_path(output).is_ok_and(|o| o == h)),
+            false => input.is_file() && is_same_file(output, input).unwrap_or(false),
+        };
+    ensure!(
+        !same,
+        "{} is an input of this command; choose another output",
+        output.display()
+    );
+    Ok(())
+}
+
+/// The sole right to replace a model file, from before it is read until it is saved.
+pub struct Claim {
+    path: PathBuf,
+    /// Devices and pipes are written in place, and need none.
+    lock: Option<(PathBuf, File)>,
+}
+
+impl Claim {
+    /// Waits for any other run that holds the same model.
+    pub fn new(given: &Path) -> Result<Self> {
+        let context = || format!("cannot write {}", given.display());
+        ensure!(!given.is_dir(), "{}: it is a folder", context());
+        ensure!(given != Path::new("-"), "a model needs a file name, not -");
+        if given.exists() && !given.is_file() {
+            return Ok(Self {
+                path: given.to_owned(),
+                lock: None,
+            });
+        }
+        // Every name of the model must lead to one lock, and a link must stay a link.
+        let path = fs::canonicalize(given).unwrap_or_else(|_| given.to_owned());
+        let mut name = OsString::from(".");
+        name.push(path.file_name().with_context(context)?);
+        name.push(".lock");
+        let lock_path = path.with_file_name(name);
+        let file = lock(&lock_path, given).with_context(context)?;
+        Ok(Self {
+            path,
+            lock: Some((lock_path, file)),
+        })
+    }
+
+    pub fn save(&self, model: &Model) -> Result<()> {
+        if self.lock.is_some() {
+            return model
+                .save(&self.path)
+                .map_err(|error| naming(&self.path, error));
+        }
+        let written = fs::write(&self.path, model.to_bytes());
+        written.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// The system frees the lock of a killed run, so a lock file left behind blocks nobody.
+fn lock(path: &Path, model: &Path) -> io::Result<File> {
+    let mut told = false;
+    loop {
+        let file = File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                if !std::mem::replace(&mut told, true) {
+                    tell(
+                        "note",
+                        &format!("waiting for another run on {}", model.display()),
+                    );
+                }
+                file.lock()?;
+            }
+            locked => locked?,
+        }
+        // The last holder removes the file, and a lock on a removed file excludes nobody.
+        match Handle::from_path(path) {
+            Ok(named) if named == Handle::from_file(file.try_clone()?)? => return Ok(file),
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
+            _ => {}
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if let Some((path, _)) = &self.lock {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
