@@ -1,6 +1,9 @@
 //! Project tasks: `cargo xtask --help` lists them.
 
-use std::path::Path;
+mod docs;
+mod reproduce;
+
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -10,12 +13,22 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the paper's experiments, and write their tables, figures and report.
+    Reproduce(reproduce::Options),
+    /// Copy the tables and figures of a `reproduce` run into docs/.
+    Docs {
+        /// The folder that the run wrote.
+        #[arg(default_value = "results")]
+        results: PathBuf,
+    },
     /// Run every test.
     Test,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Reproduce(options) => reproduce::run(&options),
+        Task::Docs { results } => docs::run(&results),
         Task::Test => test(),
     }
 }

@@ -1,0 +1,25 @@
+//! What can go wrong.
+
+/// Why a comparison or a figure could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range.
+    #[error("{0}")]
+    Setting(String),
+    /// A data set cannot be used.
+    #[error("{name}: {reason}")]
+    Dataset {
+        /// The data set's name.
+        name: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Fitting or predicting failed.
+    #[error(transparent)]
+    Model(#[from] twinsvm::Error),
+    /// Gradient descent failed.
+    #[cfg(feature = "paper")]
+    #[error(transparent)]
+    Descent(#[from] gd::Error),
+}
