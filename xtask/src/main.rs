@@ -1,6 +1,7 @@
 //! Project tasks: `cargo xtask --help` lists them.
 
 mod docs;
+mod python;
 mod reproduce;
 
 use std::path::{Path, PathBuf};
@@ -23,6 +24,8 @@ enum Task {
     },
     /// Run every test.
     Test,
+    /// Check the Python code with ruff and mypy.
+    LintPython,
 }
 
 fn main() -> Result<()> {
@@ -30,13 +33,15 @@ fn main() -> Result<()> {
         Task::Reproduce(options) => reproduce::run(&options),
         Task::Docs { results } => docs::run(&results),
         Task::Test => test(),
+        Task::LintPython => python::lint(),
     }
 }
 
 fn test() -> Result<()> {
     run(Command::new(env!("CARGO"))
         .args(["test", "--release"])
-        .current_dir(root()))
+        .current_dir(root()))?;
+    python::test()
 }
 
 /// The workspace's folder.

@@ -19,9 +19,13 @@ impl Environment {
         let Some(host) = host_python() else {
             return Ok(None);
         };
-        let environment = Self { folder: root().join("target/venv") };
+        let environment = Self {
+            folder: root().join("target/venv"),
+        };
         if !environment.interpreter().exists() {
-            run(Command::new(host).args(["-m", "venv", "--clear"]).arg(&environment.folder))?;
+            run(Command::new(host)
+                .args(["-m", "venv", "--clear"])
+                .arg(&environment.folder))?;
         }
         environment.install_requirements(&package().join("requirements-dev.txt"))?;
         Ok(Some(environment))
@@ -30,7 +34,9 @@ impl Environment {
     /// The environment's interpreter, to run in the workspace's folder.
     pub fn python(&self) -> Command {
         let mut command = Command::new(self.interpreter());
-        command.current_dir(root()).env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
+        command
+            .current_dir(root())
+            .env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
         command
     }
 
@@ -47,9 +53,17 @@ impl Environment {
         }
         let mut maturin = Command::new(self.interpreter().with_file_name("maturin"));
         maturin.args(["build", "--release", "--out"]).arg(&wheels);
-        run(maturin.arg("--interpreter").arg(self.interpreter()).current_dir(package()))?;
-        let wheel = fs::read_dir(&wheels)?.next().context("maturin built no wheel")??;
-        run(self.pip_install().args(["--force-reinstall", "--no-deps"]).arg(wheel.path()))
+        run(maturin
+            .arg("--interpreter")
+            .arg(self.interpreter())
+            .current_dir(package()))?;
+        let wheel = fs::read_dir(&wheels)?
+            .next()
+            .context("maturin built no wheel")??;
+        run(self
+            .pip_install()
+            .args(["--force-reinstall", "--no-deps"])
+            .arg(wheel.path()))
     }
 
     fn pip_install(&self) -> Command {
@@ -59,7 +73,11 @@ impl Environment {
     }
 
     fn interpreter(&self) -> PathBuf {
-        self.folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
+        self.folder.join(if cfg!(windows) {
+            "Scripts/python.exe"
+        } else {
+            "bin/python"
+        })
     }
 }
 
@@ -70,15 +88,24 @@ pub fn test() -> Result<()> {
         return Ok(());
     };
     environment.install_package()?;
-    run(environment.python().args(["-m", "pytest", "--quiet"]).current_dir(package()))
+    run(environment
+        .python()
+        .args(["-m", "pytest", "--quiet"])
+        .current_dir(package()))
 }
 
 /// Runs ruff on all Python in the workspace, and mypy on the package.
 pub fn lint() -> Result<()> {
-    let environment = Environment::prepare()?.context("linting needs Python 3.11 or later, with venv")?;
+    let environment =
+        Environment::prepare()?.context("linting needs Python 3.11 or later, with venv")?;
     run(environment.python().args(["-m", "ruff", "check"]))?;
-    run(environment.python().args(["-m", "ruff", "format", "--check"]))?;
-    run(environment.python().args(["-m", "mypy"]).current_dir(package()))
+    run(environment
+        .python()
+        .args(["-m", "ruff", "format", "--check"]))?;
+    run(environment
+        .python()
+        .args(["-m", "mypy"])
+        .current_dir(package()))
 }
 
 fn package() -> PathBuf {

@@ -19,7 +19,6 @@
 //! # Ok::<(), gd::Error>(())
 //! ```
 
-mod aligned;
 mod descent;
 mod error;
 mod filter;

@@ -1,10 +1,10 @@
 //! The coordinates that a descent runs in: z = [(x − centre) · scale, bias, 0, …].
 
+use linalg_core::simd::{Aligned, LINE};
 use linalg_core::{Rows, vectorised};
 use pulp::Simd;
 
 use super::Descent;
-use crate::aligned::{Aligned, LINE};
 
 pub(super) struct Coordinates {
     centre: Vec<f64>,

@@ -67,7 +67,7 @@ fn prefetch(values: &[f64]) {
         use std::arch::x86_64::_MM_HINT_T0;
         for value in values
             .iter()
-            .step_by(crate::aligned::LINE)
+            .step_by(linalg_core::simd::LINE)
             .take(16)
             .chain(values.last())
         {

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use linalg_core::Rows;
+use linalg_core::simd::Aligned;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -11,7 +12,6 @@ use super::coordinates::Coordinates;
 use super::pass::{Curvature, LargestRow, Problem, Steps};
 use super::{Activation, Descent, Regression, Stop};
 use crate::Schedule;
-use crate::aligned::Aligned;
 use crate::error::{Error, Result};
 
 /// Fruitless passes in a row that end LMS and SGD.

@@ -6,9 +6,9 @@ mod recursive;
 mod settings;
 
 use linalg_core::Rows;
+use linalg_core::simd::Aligned;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::aligned::Aligned;
 use crate::error::{Error, Result, check_finite, check_targets, check_width};
 use gradient::Gradient;
 use inputs::Inputs;

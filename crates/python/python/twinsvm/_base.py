@@ -1,0 +1,234 @@
+"""What every twin SVM estimator shares."""
+
+import warnings
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from . import _inputs, _native
+from ._inputs import Batch, Floats, Label, Seed
+
+Kernel: TypeAlias = Literal["rbf", "linear", "poly"]
+Rule: TypeAlias = Literal["residual", "distance"]
+Scale: TypeAlias = Literal["standard", "none"]
+Multiclass: TypeAlias = Literal["pairs", "rest"]
+ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+
+
+class Plane(NamedTuple):
+    """w·x + b, near the class `label` and away from `against` (None is all the rest).
+
+    A linear model's w is in the units of X. With a kernel it has one entry for each landmark.
+    """
+
+    label: Label
+    against: Label | None
+    w: Floats
+    b: float
+
+
+class Report(NamedTuple):
+    """The rows learned, how TWSVM's solver fared, and how often a stream rebuilt an inverse."""
+
+    rows: int
+    duality_gap: float | None
+    passes: int
+    converged: bool
+    rebuilds: int
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A twin SVM.
+
+    Parameters
+    ----------
+    kernel : "rbf", "linear" or "poly", which is (gamma x·z + coef0) ** degree.
+    gamma : The kernel's γ. None is 1 / features.
+    landmarks : The most training rows that a kernel keeps, or "all".
+    c : How hard each plane pushes the other class away. None is ¼, or 2⁻⁶ if linear.
+    ridge : None is ⅛, or ½ if linear, for ILSTSVM and SMIILSTSVM, and otherwise 0.
+    c1, c2, c3, c4 : c and ridge for each plane, the later class's first; they override both.
+    rule : The nearer plane wins, by "residual" |f(x)| (also None) or "distance" |f(x)| / ‖w‖.
+    scale : "standard" standardises the columns inside the model; "none" does not.
+    multiclass : "pairs" of classes vote, or one plane a class faces the "rest".
+    class_weight : "balanced", or a weight for each label.
+    window : A stream keeps only this many of its latest rows.
+    tolerance, max_passes : TWSVM stops at this relative duality gap, or this many passes.
+    random_state : Fixes the landmarks. None is 0, so fits repeat.
+    n_jobs : Threads, which change no result. None is OMP_NUM_THREADS if set, or every core.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_ : As in scikit-learn.
+    planes_ : A list of `Plane`.
+    report_ : A `Report`.
+    """
+
+    _method: ClassVar[str]
+    _classes: tuple[list[Label], NDArray[Any]]
+    n_features_in_: int
+
+    def __init__(
+        self,
+        *,
+        kernel: Kernel = "rbf",
+        gamma: float | None = None,
+        degree: int = 3,
+        coef0: float = 1.0,
+        landmarks: int | Literal["all"] = 1000,
+        c: float | None = None,
+        ridge: float | None = None,
+        c1: float | None = None,
+        c2: float | None = None,
+        c3: float | None = None,
+        c4: float | None = None,
+        rule: Rule | None = None,
+        scale: Scale = "standard",
+        multiclass: Multiclass = "pairs",
+        class_weight: ClassWeight = None,
+        window: int | None = None,
+        tolerance: float = 1e-4,
+        max_passes: int = 2000,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.landmarks = landmarks
+        self.c = c
+        self.ridge = ridge
+        self.c1 = c1
+        self.c2 = c2
+        self.c3 = c3
+        self.c4 = c4
+        self.rule = rule
+        self.scale = scale
+        self.multiclass = multiclass
+        self.class_weight = class_weight
+        self.window = window
+        self.tolerance = tolerance
+        self.max_passes = max_passes
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # help() on each method's class shows the shared parameters too.
+        if "_method" in vars(cls) and cls.__doc__ and Classifier.__doc__:
+            cls.__doc__ += "\n" + Classifier.__doc__.partition("\n")[2]
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, like: "Classifier | None" = None
+    ) -> Self:
+        """Fits the planes. A weight of 2 is the row twice, and 0 leaves it out.
+
+        ``like`` is a fitted model whose feature map (scaler, kernel and landmarks) this one will
+        share, so that the two can merge.
+        """
+        rows = _inputs.matrix(X) if like is None else like._rows(X)
+        targets = _inputs.targets(y)
+        batch = self._batch(rows, targets, sample_weight)
+        template = None if like is None else like._model
+        model = _native.Model.fit(self._settings(), batch, template, self.n_jobs)
+        return self._adopt(model, targets.dtype, X if like is None else None, y)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row. A data frame's columns are matched by name."""
+        rows = self._rows(X)
+        return self.classes_.take(self._model.predict_ids(rows, self.n_jobs))
+
+    def decision_function(self, X: Any) -> Floats:
+        """With two classes one score a row, positive for ``classes_[1]``; else one a class."""
+        rows = self._rows(X)
+        scores = self._model.scores(rows, self.n_jobs).reshape(len(rows), -1)
+        return scores[:, 1].copy() if scores.shape[1] == 2 else scores
+
+    def save(self, path: str | PathLike[str], *, predict_only: bool = False) -> None:
+        """Writes the file that `twinsvm.load` and the program read.
+
+        A predict-only file is far smaller, and its model cannot learn more.
+        """
+        self._fitted().save(path, predict_only)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, sorted. Updates may add or remove some."""
+        current = self._fitted().classes()
+        known, array = self._classes
+        if current != known:
+            array = _inputs.class_array(current, array.dtype)
+            self._classes = current, array
+        return array
+
+    @property
+    def planes_(self) -> list[Plane]:
+        """Two planes for each pair of classes, or one for each class against the rest."""
+        return [Plane(*plane) for plane in self._fitted().planes()]
+
+    @property
+    def report_(self) -> Report:
+        """How the fit and later updates went."""
+        return Report(*self._fitted().report())
+
+    def _fitted(self) -> _native.Model:
+        if not hasattr(self, "_model"):
+            raise _inputs.not_fitted(self)
+        return self._model
+
+    def _settings(self) -> dict[str, Any]:
+        weight = self.class_weight
+        if not (weight is None or isinstance(weight, Mapping) or weight == "balanced"):
+            raise ValueError(f'class_weight must be "balanced", a dict or None, not {weight!r}')
+        return {
+            "method": getattr(self, "_method", None),
+            **vars(self),
+            "balanced": None if weight is None else weight == "balanced",
+            "random_state": _inputs.seed(self.random_state),
+        }
+
+    def _batch(self, rows: Floats, targets: NDArray[Any], sample_weight: Any) -> Batch:
+        ids, classes = _inputs.labels(targets)
+        weights = None if sample_weight is None else _inputs.vector(sample_weight, "sample_weight")
+        if isinstance(self.class_weight, Mapping):
+            factors = np.ones(len(targets))
+            for label, weight in self.class_weight.items():
+                factors[targets == label] = weight
+            weights = factors if weights is None else weights * factors
+        return rows, ids, classes, weights
+
+    def _rows(self, X: Any) -> Floats:
+        """X as the model's rows, through its schema unless that would change nothing."""
+        model = self._fitted()
+        names = None if self._names is None else _inputs.column_names(X)
+        if not self._encodes and names in (None, self._names):
+            return _inputs.check_width(self, _inputs.matrix(X))
+        columns = _inputs.columns(X)
+        count = len(columns[0]) if columns else 0
+        if count == 0:
+            raise ValueError("X is empty")
+        return model.encode(names, columns, count).reshape(count, -1)
+
+    def _adopt(
+        self, model: _native.Model, dtype: np.dtype[Any] | None, X: Any = None, y: Any = None
+    ) -> Self:
+        """Becomes `model`, which takes the names of its columns from X and y if they have any."""
+        if names := _inputs.column_names(X):
+            label = getattr(y, "name", None)
+            model.name_columns(names, label if isinstance(label, str) else "")
+        self._model = model
+        count, self._names, self._encodes = model.inputs()
+        _inputs.record_features(self, count, self._names)
+        classes = model.classes()
+        self._classes = classes, _inputs.class_array(classes, dtype)
+        _, gap, passes, converged, _ = model.report()
+        if not converged:
+            message = f"TWSVM stopped after {passes} passes at a duality gap of {gap:.1e}"
+            warnings.warn(f"{message}; raise max_passes", ConvergenceWarning, stacklevel=3)
+        return self

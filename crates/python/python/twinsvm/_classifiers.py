@@ -1,0 +1,107 @@
+"""The five methods."""
+
+from os import PathLike
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from . import _inputs, _native
+from ._base import Classifier
+from ._inputs import Batch
+
+
+class Incremental(Classifier):
+    """A twin SVM whose updates equal a fresh fit on the same feature map.
+
+    An update that fails leaves the model as it was.
+    """
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learns more rows, or starts a stream from as little as one.
+
+        A class may first appear at any time, so ``classes`` is not needed and is ignored;
+        ``classes_`` has those seen so far.
+        """
+        if hasattr(self, "_model"):
+            self._model.learn(self._update(X, y, sample_weight), self.n_jobs)
+            return self
+        targets = _inputs.targets(y)
+        batch = self._batch(_inputs.matrix(X), targets, sample_weight)
+        model = _native.Model.start_stream(self._settings(), batch, self.n_jobs)
+        return self._adopt(model, targets.dtype, X, y)
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Removes rows that were learned with these labels and weights.
+
+        The scaler keeps its trace of them, so this is not erasure.
+        """
+        self._fitted().forget(self._update(X, y, sample_weight), self.n_jobs)
+        return self
+
+    def merge(self, other: Classifier) -> Self:
+        """Takes in the rows of a model with the same feature map: see ``like`` in `fit`."""
+        self._fitted().merge(other._fitted(), self.n_jobs)
+        return self
+
+    def predict_then_learn(self, X: Any, y: Any, sample_weight: Any = None) -> NDArray[Any]:
+        """Predicts each row and then learns it, in order, and returns the predictions.
+
+        The model must have learned at least one row before.
+        """
+        model = self._fitted()
+        ids, labels = model.predict_then_learn(self._update(X, y, sample_weight), self.n_jobs)
+        return _inputs.class_array(labels, self.classes_.dtype).take(ids)
+
+    def _update(self, X: Any, y: Any, sample_weight: Any) -> Batch:
+        rows, ids, classes, weights = self._batch(self._rows(X), _inputs.targets(y), sample_weight)
+        known = self._model.classes()
+        text = classes is not None and isinstance(classes[0], str)
+        # Text sorts after numbers, so this end of the classes is of the same kind if any is.
+        if text != isinstance(known[-1 if text else 0], str):
+            kind = "text" if text else "numbers"
+            raise ValueError(f"y holds {kind}, but the model's classes are {self.classes_}")
+        if classes is not None and self.classes_.dtype.kind == "b":
+            # The program's training file may have written TRUE or true.
+            spelled = {str(label).lower(): label for label in known}
+            classes = [spelled.get(str(label).lower(), label) for label in classes]
+        return rows, ids, classes, weights
+
+
+class TWSVM(Classifier):
+    """The twin SVM with a hinge loss, solved to a certified duality gap; TBSVM with a ridge."""
+
+    _method = "twsvm"
+
+
+class LSTSVM(Incremental):
+    """The least-squares twin SVM, which has no ridge."""
+
+    _method = "lstsvm"
+
+
+class WLSTSVM(Classifier):
+    """LSTSVM, fitted again with less weight on outlying errors."""
+
+    _method = "wlstsvm"
+
+
+class ILSTSVM(Incremental):
+    """The least-squares twin SVM with a ridge: the one to start with."""
+
+    _method = "ilstsvm"
+
+
+class SMIILSTSVM(Incremental):
+    """ILSTSVM, fitted row by row with Sherman–Morrison updates."""
+
+    _method = "smi-ilstsvm"
+
+
+METHODS = {method._method: method for method in (TWSVM, LSTSVM, WLSTSVM, ILSTSVM, SMIILSTSVM)}
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Reads a model that ``save`` or the program wrote, as an estimator of its method's class."""
+    model = _native.Model.load(path)
+    method, params = model.params()
+    return METHODS[method](**params)._adopt(model, None)

@@ -1,0 +1,188 @@
+"""Users' tables, labels and seeds as the native module takes them.
+
+Rust checks the values, so input that is already in shape passes through without being read.
+scikit-learn's validation, which costs more than a small fit, sees only the rest.
+"""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array, check_random_state, column_or_1d
+
+Floats: TypeAlias = NDArray[np.float64]
+Label: TypeAlias = int | float | str
+Labels: TypeAlias = tuple[NDArray[np.int64], list[Label] | None]
+"""Integer labels and None, or positions in the list of classes that follows."""
+Batch: TypeAlias = tuple[Floats, NDArray[np.int64], list[Label] | None, Floats | None]
+"""Rows, `Labels` and weights."""
+Seed: TypeAlias = int | np.random.RandomState | None
+
+_FLOAT = np.dtype(np.float64)
+
+
+def matrix(X: Any) -> Floats:
+    """X as float64 in C or Fortran order, copied only if it is not that already."""
+    values = X.to_numpy() if hasattr(X, "columns") and hasattr(X, "to_numpy") else X
+    plain = type(values) is np.ndarray and values.ndim == 2 and values.dtype.kind in "fiub"
+    if not (plain and values.size):
+        _refuse_text_columns(X)
+        values = check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
+    flags = values.flags
+    if values.dtype != _FLOAT or not (flags.forc and flags.aligned):
+        values = values.astype(np.float64)
+    return values  # type: ignore[no-any-return]
+
+
+def _refuse_text_columns(X: Any) -> None:
+    if not hasattr(X, "select_dtypes"):
+        return
+    for name, column in X.select_dtypes(exclude=["number", "bool"]).items():
+        try:
+            column.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"column {name!r} is not numeric ({error}); encode it first, as OneHotEncoder does"
+            ) from error
+
+
+def vector(values: Any, name: str) -> Floats:
+    """One contiguous float64 a row."""
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must have one dimension, but its shape is {array.shape}")
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {name}")
+    if array.dtype != _FLOAT or not (array.flags.c_contiguous and array.flags.aligned):
+        return array.astype(np.float64)
+    return array
+
+
+def targets(y: Any) -> NDArray[Any]:
+    """y as a 1-D array."""
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    array = np.asarray(y)
+    # NumPy turns a stray NaN or number in a list of words into one more word.
+    if array.dtype.kind == "U" and isinstance(y, list | tuple) and set(map(type, y)) != {str}:
+        array = np.asarray(y, dtype=object)
+    if array.dtype == object and array.size and type(array.flat[0]) is bool:
+        array = np.array(array.tolist())
+    return array if array.ndim == 1 else column_or_1d(array, warn=True)
+
+
+def labels(y: NDArray[Any]) -> Labels:
+    """Class labels: integers go to Rust as they are, and anything else is numbered here."""
+    if y.dtype.kind == "b":
+        # As a CSV file spells them, so that the program reads and prints the same classes.
+        return y.astype(np.int64), ["False", "True"]
+    if np.can_cast(y.dtype, np.int64):
+        return np.require(y, np.int64, ("C", "A")), None
+    if y.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
+            whole = y.astype(np.int64)
+        if (whole == y).all():
+            return whole, None
+    values = y.tolist()
+    position = {value: i for i, value in enumerate(dict.fromkeys(values))}
+    ids = np.fromiter(map(position.__getitem__, values), np.int64, len(values))
+    classes = [_label(value, ids, i) for value, i in position.items()]
+    if len({isinstance(label, str) for label in classes}) > 1:
+        raise ValueError("Unknown label type: y mixes text and numbers")
+    # A few fractions, such as 0.2 and 0.7, are classes; mostly distinct ones are measurements.
+    fractions = sum(isinstance(label, float) and not label.is_integer() for label in classes)
+    if fractions > max(2, len(values) // 2):
+        raise ValueError("Unknown label type: y is continuous, and a classifier needs classes")
+    return ids, classes
+
+
+def _label(value: Any, ids: NDArray[np.int64], position: int) -> Label:
+    if isinstance(value, str | bool | np.bool_):
+        return str(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real) and math.isfinite(value):
+        return float(value)
+    raise ValueError(
+        f"Unknown label type: y[{np.argmax(ids == position)}] is {value!r}; "
+        "labels are text or numbers, and not missing, NaN or infinity"
+    )
+
+
+def class_array(classes: Sequence[Label], dtype: np.dtype[Any] | None) -> NDArray[Any]:
+    """The classes in the caller's own dtype, if it holds them all."""
+    if dtype is None or dtype.kind == "b":
+        words = [str(label).lower() for label in classes]
+        if words in (["false", "true"], ["false"], ["true"]):
+            return np.array([word == "true" for word in words])
+    for candidate in (dtype, None):
+        try:
+            array = np.array(classes, dtype=candidate)
+        except (OverflowError, ValueError):
+            continue
+        if array.tolist() == classes:
+            return array
+    return np.array(classes, dtype=object)
+
+
+def column_names(X: Any) -> list[str] | None:
+    """A data frame's column names, if they are all text."""
+    if not hasattr(X, "columns"):
+        return None
+    names = list(X.columns)
+    return names if all(isinstance(name, str) for name in names) else None
+
+
+def columns(X: Any) -> list[Floats | list[str | None]]:
+    """Each column as numbers, or as text with None where a value is missing."""
+    if hasattr(X, "iloc") and X.ndim == 2:
+        arrays = [np.asarray(column) for _, column in X.items()]
+    else:
+        arrays = list(check_array(X, dtype=object, ensure_all_finite=False, input_name="X").T)
+    return [
+        vector(array, "a column")
+        if array.dtype.kind in "fiu"
+        else [None if _is_missing(cell) else str(cell) for cell in array.tolist()]
+        for array in arrays
+    ]
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def record_features(estimator: Any, count: int, names: list[str] | None) -> None:
+    """Sets the attributes by which scikit-learn knows a fitted estimator's input."""
+    estimator.n_features_in_ = count
+    if names is None:
+        vars(estimator).pop("feature_names_in_", None)
+    else:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+
+
+def check_width(estimator: Any, rows: Floats) -> Floats:
+    """The rows, if they are as wide as those of the fit."""
+    if rows.shape[1] != estimator.n_features_in_:
+        raise ValueError(
+            f"X has {rows.shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input"
+        )
+    return rows
+
+
+def not_fitted(estimator: Any) -> NotFittedError:
+    """The error for using an estimator before its fit."""
+    return NotFittedError(f"This {type(estimator).__name__} is not fitted yet; call fit first")
+
+
+def seed(random_state: Seed) -> int:
+    """An integer is the program's --seed; None is its default, so fits repeat."""
+    if random_state is None:
+        return 0
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))

@@ -1,0 +1,133 @@
+//! Arrays, labels, settings and errors across the boundary.
+
+use std::fmt::Display;
+
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFloat, PyString};
+use twinsvm::{Dataset, Error, Label, Rows};
+
+use crate::threads;
+
+pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
+
+pub fn value_error(error: impl Display) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+/// `ValueError`, except that a file's failure is the `OSError` that `open` would raise.
+pub fn core_error(error: Error) -> PyErr {
+    match error {
+        Error::Io { path, error } => match error.raw_os_error() {
+            Some(code) if cfg!(unix) => {
+                PyOSError::new_err((code, error.to_string(), path.into_os_string()))
+            }
+            _ => std::io::Error::new(error.kind(), format!("{}: {error}", path.display())).into(),
+        },
+        other => value_error(other),
+    }
+}
+
+/// Borrows an array in C or Fortran order.
+pub fn rows<'a>(x: &'a PyReadonlyArray2<f64>) -> PyResult<Rows<'a>> {
+    let layout = if x.is_c_contiguous() {
+        Rows::new
+    } else {
+        Rows::column_major
+    };
+    layout(x.as_slice()?, x.shape()[1]).map_err(value_error)
+}
+
+/// Converts a parameter, naming it if it has the wrong type.
+pub fn named<'py, T: FromPyObjectOwned<'py>>(value: &Bound<'py, PyAny>, name: &str) -> PyResult<T> {
+    value.extract::<T>().map_err(|error| {
+        let error: PyErr = error.into();
+        value_error(format!(
+            "{name} cannot be {value:?}: {}",
+            error.value(value.py())
+        ))
+    })
+}
+
+/// A parameter, unless it is absent or `None`.
+pub fn setting<'py, T: FromPyObjectOwned<'py>>(
+    settings: &Bound<'py, PyDict>,
+    name: &str,
+) -> PyResult<Option<T>> {
+    let value = settings.get_item(name)?.filter(|value| !value.is_none());
+    value.map(|value| named(&value, name)).transpose()
+}
+
+fn label_from(value: &Bound<PyAny>) -> PyResult<Label> {
+    if value.is_instance_of::<PyString>() {
+        value.extract::<String>().map(Label::from)
+    } else if value.is_instance_of::<PyFloat>() {
+        value.extract::<f64>().map(Label::from)
+    } else {
+        named::<i128>(value, "a label").map(Label::from)
+    }
+}
+
+pub fn label_to(py: Python, label: &Label) -> PyResult<Py<PyAny>> {
+    match label {
+        Label::Integer(value) => value.into_py_any(py),
+        Label::Real(value) => value.into_py_any(py),
+        Label::Text(text) => text.into_py_any(py),
+    }
+}
+
+/// Rows; integer labels, or positions in the classes that follow; and weights.
+#[derive(FromPyObject)]
+pub struct Batch<'py>(
+    PyReadonlyArray2<'py, f64>,
+    PyReadonlyArray1<'py, i64>,
+    Option<Vec<Bound<'py, PyAny>>>,
+    Option<PyReadonlyArray1<'py, f64>>,
+);
+
+impl Batch<'_> {
+    pub fn shape(&self) -> (usize, usize) {
+        (self.0.shape()[0], self.0.shape()[1])
+    }
+
+    /// Runs `task` on the rows as [`threads::run`] does, where each takes about `row_work`.
+    pub fn run<T: Send>(
+        &self,
+        jobs: Option<isize>,
+        row_work: usize,
+        task: impl FnOnce(&Dataset) -> twinsvm::Result<T> + Send,
+    ) -> PyResult<T> {
+        let Self(x, labels, classes, weights) = self;
+        let (rows, labels) = (rows(x)?, labels.as_slice()?);
+        let classes = classes
+            .as_ref()
+            .map(|classes| classes.iter().map(label_from).collect::<PyResult<_>>());
+        let classes = classes.transpose()?;
+        let weights = weights
+            .as_ref()
+            .map(|weights| weights.as_slice())
+            .transpose()?;
+        threads::run(
+            x.py(),
+            jobs,
+            rows.len().saturating_mul(row_work),
+            |interrupt| {
+                let progress = |_| interrupt.check();
+                let mut data = match classes {
+                    None => Dataset::new(rows, labels)?,
+                    Some(classes) => Dataset::from_ids(
+                        rows,
+                        classes,
+                        labels.iter().map(|&id| id as u32).collect(),
+                    )?,
+                };
+                if let Some(weights) = weights {
+                    data = data.with_weights(weights)?;
+                }
+                task(&data.with_progress(&progress))
+            },
+        )
+    }
+}

@@ -1,0 +1,306 @@
+//! A fitted twin SVM.
+
+use std::path::PathBuf;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::sync::RwLockExt;
+use pyo3::types::PyDict;
+use twinsvm::schema::{Role, Schema};
+use twinsvm::{Dataset, Rows, Search};
+
+use crate::convert::{Batch, Floats, core_error, label_to, rows, value_error};
+use crate::{params, table, threads};
+
+/// Prediction looks for Ctrl-C after about this many multiplications.
+const PREDICT_CHUNK_WORK: usize = 1 << 31;
+
+type Plane<'py> = (Py<PyAny>, Option<Py<PyAny>>, Floats<'py>, f64);
+
+/// The lock lets threads predict from a model while another teaches it.
+#[pyclass(frozen, module = "twinsvm._native")]
+pub struct Model(RwLock<twinsvm::Model>);
+
+impl From<twinsvm::Model> for Model {
+    fn from(model: twinsvm::Model) -> Self {
+        Self(RwLock::new(model))
+    }
+}
+
+impl Model {
+    pub fn read(&self, py: Python) -> RwLockReadGuard<'_, twinsvm::Model> {
+        self.0
+            .read_py_attached(py)
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self, py: Python) -> RwLockWriteGuard<'_, twinsvm::Model> {
+        self.0
+            .write_py_attached(py)
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn update<T: Send>(
+        &self,
+        py: Python,
+        batch: &Batch,
+        jobs: Option<isize>,
+        change: impl FnOnce(&mut twinsvm::Model, &Dataset) -> twinsvm::Result<T> + Send,
+    ) -> PyResult<T> {
+        let model = &mut *self.write(py);
+        let row_work = model.feature_map().dim().pow(2) * model.classes().len();
+        batch.run(jobs, row_work, |data| change(model, data))
+    }
+
+    fn judge<T: Send>(
+        &self,
+        x: &PyReadonlyArray2<f64>,
+        jobs: Option<isize>,
+        judge: impl Fn(&twinsvm::Model, Rows) -> twinsvm::Result<Vec<T>> + Send,
+    ) -> PyResult<Vec<T>> {
+        let (model, rows) = (&*self.read(x.py()), rows(x)?);
+        let kernel_work = model.feature_map().landmarks().map_or(0, |_| rows.width());
+        let row_work = model.feature_map().dim() * (kernel_work + model.classes().len().pow(2));
+        let chunk = (PREDICT_CHUNK_WORK / row_work).next_power_of_two();
+        threads::run(x.py(), jobs, rows.len() * row_work, move |interrupt| {
+            if rows.len() <= chunk {
+                return judge(model, rows);
+            }
+            let mut all = Vec::new();
+            for start in (0..rows.len())
+                .step_by(chunk)
+                .take_while(|_| interrupt.check().is_continue())
+            {
+                match judge(model, rows.range(start..rows.len().min(start + chunk))) {
+                    Ok(part) => all.extend(part),
+                    // Again from the top, so that the error has the caller's row number.
+                    Err(_) => return judge(model, rows),
+                }
+            }
+            Ok(all)
+        })
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        threads::run(py, None, bytes.len(), |_| twinsvm::Model::from_bytes(bytes)).map(Self::from)
+    }
+
+    fn __getnewargs__(&self, py: Python) -> (Vec<u8>,) {
+        let model = &*self.read(py);
+        (py.detach(|| model.to_bytes()),)
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Self> {
+        threads::run(py, None, 0, |_| twinsvm::Model::load(path)).map(Self::from)
+    }
+
+    fn save(&self, py: Python, path: PathBuf, predict_only: bool) -> PyResult<()> {
+        let model = &*self.read(py);
+        threads::run(py, None, 0, |_| match predict_only {
+            true => model.clone().into_predict_only().save(path),
+            false => model.save(path),
+        })
+    }
+
+    #[staticmethod]
+    fn fit(
+        settings: &Bound<PyDict>,
+        batch: Batch,
+        like: Option<&Self>,
+        jobs: Option<isize>,
+    ) -> PyResult<Self> {
+        let params = params::read(settings)?;
+        let Some(like) = like else {
+            return batch
+                .run(jobs, params::row_work(&params, batch.shape()), |data| {
+                    params.fit(data)
+                })
+                .map(Self::from);
+        };
+        let like = &*like.read(settings.py());
+        let fit = |data: &Dataset| {
+            inherit_schema(
+                params.fit_with_map(like.feature_map(), data)?,
+                like.schema(),
+            )
+        };
+        batch.run(jobs, usize::MAX, fit).map(Self::from)
+    }
+
+    #[staticmethod]
+    fn start_stream(settings: &Bound<PyDict>, batch: Batch, jobs: Option<isize>) -> PyResult<Self> {
+        let params = params::read(settings)?;
+        batch
+            .run(jobs, params::row_work(&params, batch.shape()), |data| {
+                params.start_stream(data)
+            })
+            .map(Self::from)
+    }
+
+    /// The tuned model, its score in the search, and the name of the metric.
+    #[staticmethod]
+    fn search(
+        settings: &Bound<PyDict>,
+        batch: Batch,
+        jobs: Option<isize>,
+    ) -> PyResult<(Self, Option<f64>, String)> {
+        let mut search = Search::new(params::read(settings)?);
+        if let Some(metric) = params::choice(settings, "scoring")? {
+            search = search.metric(metric);
+        }
+        batch.run(jobs, usize::MAX, |data| {
+            let tuned = search.tune(data)?;
+            Ok((
+                tuned.params.fit(data)?.into(),
+                tuned.score,
+                tuned.metric.name().replace('-', "_"),
+            ))
+        })
+    }
+
+    fn learn(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<()> {
+        self.update(py, &batch, jobs, twinsvm::Model::learn)
+    }
+
+    fn forget(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<()> {
+        self.update(py, &batch, jobs, twinsvm::Model::forget)
+    }
+
+    /// Each prediction as a position in the labels that follow, which a window may have dropped.
+    fn predict_then_learn<'py>(
+        &self,
+        py: Python<'py>,
+        batch: Batch,
+        jobs: Option<isize>,
+    ) -> PyResult<(Bound<'py, PyArray1<u32>>, Vec<Py<PyAny>>)> {
+        let (ids, labels) = self.update(py, &batch, jobs, |model, data| {
+            let predicted = Dataset::new(data.rows(), &model.predict_then_learn(data)?)?;
+            Ok((predicted.ids().to_vec(), predicted.classes().to_vec()))
+        })?;
+        let labels = labels.iter().map(|label| label_to(py, label));
+        Ok((ids.into_pyarray(py), labels.collect::<PyResult<_>>()?))
+    }
+
+    fn merge(&self, py: Python, other: &Self, jobs: Option<isize>) -> PyResult<()> {
+        // A copy, so that two locks are never held at once.
+        let other = other.read(py).clone();
+        let model = &mut *self.write(py);
+        threads::run(py, jobs, model.feature_map().dim().pow(3), |_| {
+            model.merge(&other)
+        })
+    }
+
+    fn predict_ids<'py>(
+        &self,
+        x: PyReadonlyArray2<'py, f64>,
+        jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        Ok(self
+            .judge(&x, jobs, |model, rows| model.predict_ids(rows))?
+            .into_pyarray(x.py()))
+    }
+
+    fn scores<'py>(
+        &self,
+        x: PyReadonlyArray2<'py, f64>,
+        jobs: Option<isize>,
+    ) -> PyResult<Floats<'py>> {
+        Ok(self
+            .judge(&x, jobs, |model, rows| model.scores(rows))?
+            .into_pyarray(x.py()))
+    }
+
+    fn classes(&self, py: Python) -> PyResult<Vec<Py<PyAny>>> {
+        self.read(py)
+            .classes()
+            .iter()
+            .map(|label| label_to(py, label))
+            .collect()
+    }
+
+    fn planes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Plane<'py>>> {
+        let convert = |plane: twinsvm::Plane| {
+            let against = plane
+                .against
+                .map(|label| label_to(py, &label))
+                .transpose()?;
+            Ok((
+                label_to(py, &plane.class)?,
+                against,
+                plane.w.into_pyarray(py),
+                plane.b,
+            ))
+        };
+        self.read(py).planes().into_iter().map(convert).collect()
+    }
+
+    fn params<'py>(&self, py: Python<'py>) -> PyResult<(&'static str, Bound<'py, PyDict>)> {
+        params::write(py, self.read(py).params())
+    }
+
+    /// Rows, duality gap, passes, whether it converged, and rebuilds.
+    fn report(&self, py: Python) -> (u64, Option<f64>, usize, bool, u64) {
+        let model = self.read(py);
+        let report = model.report();
+        (
+            model.rows(),
+            report.duality_gap,
+            report.passes,
+            report.converged,
+            report.rebuilds,
+        )
+    }
+
+    /// The number of input columns, their names, and whether the schema does more than name them.
+    fn inputs(&self, py: Python) -> (usize, Option<Vec<String>>, bool) {
+        let model = self.read(py);
+        let Some(schema) = model.schema() else {
+            return (model.feature_map().width(), None, false);
+        };
+        let inputs = || schema.inputs().map(|(_, column)| column);
+        let names = schema
+            .has_names()
+            .then(|| inputs().map(|column| column.name.clone()).collect());
+        (
+            schema.features(),
+            names,
+            inputs().any(|column| column.role != Role::Number { fill: None }),
+        )
+    }
+
+    fn name_columns(&self, py: Python, names: Vec<String>, label: String) -> PyResult<()> {
+        self.write(py)
+            .set_schema(table::numeric_schema(names, label)?)
+            .map_err(core_error)
+    }
+
+    fn encode<'py>(
+        &self,
+        py: Python<'py>,
+        names: Option<Vec<String>>,
+        columns: Vec<table::Values>,
+        rows: usize,
+    ) -> PyResult<Floats<'py>> {
+        let model = self.read(py);
+        let schema = model
+            .schema()
+            .ok_or_else(|| value_error("the model has no column names"))?;
+        Ok(table::encode(schema, names.as_deref(), &columns, rows)?.into_pyarray(py))
+    }
+}
+
+pub fn inherit_schema(
+    mut model: twinsvm::Model,
+    schema: Option<&Schema>,
+) -> twinsvm::Result<twinsvm::Model> {
+    if let Some(schema) = schema {
+        model.set_schema(schema.clone())?;
+    }
+    Ok(model)
+}
