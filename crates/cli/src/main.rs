@@ -12,7 +12,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{cv, eval, inspect, merge, predict, train, update};
+use commands::{compare, cv, eval, inspect, merge, plot, predict, train, update};
 
 /// Fast twin support vector machines that learn and forget rows exactly.
 ///
@@ -42,6 +42,10 @@ enum Command {
     Merge(merge::Merge),
     /// Show what a model is and how it was trained
     Inspect(inspect::Inspect),
+    /// Draw the rows, the planes and the decision regions
+    Plot(plot::Plot),
+    /// Compare the five methods on your files, by the paper's protocol
+    Compare(compare::Compare),
 }
 
 fn main() -> ExitCode {
@@ -54,6 +58,8 @@ fn main() -> ExitCode {
         Command::Forget(command) => command.run(twinsvm::Model::forget, "forgot"),
         Command::Merge(command) => command.run(),
         Command::Inspect(command) => command.run(),
+        Command::Plot(command) => command.run(),
+        Command::Compare(command) => command.run(),
     };
     match outcome {
         Err(error) if !error.is::<terminal::ReaderLeft>() => {

@@ -60,6 +60,10 @@ pub fn check_distinct(output: &Path, input: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(path, contents).with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// The sole right to replace a model file, from before it is read until it is saved.
 pub struct Claim {
     path: PathBuf,
@@ -98,8 +102,7 @@ impl Claim {
                 .save(&self.path)
                 .map_err(|error| naming(&self.path, error));
         }
-        let written = fs::write(&self.path, model.to_bytes());
-        written.with_context(|| format!("cannot write {}", self.path.display()))
+        write(&self.path, model.to_bytes())
     }
 }
 

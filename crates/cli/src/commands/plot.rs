@@ -1,0 +1,49 @@
+//! `twinsvm plot`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use tabular::Labels;
+
+use crate::describe::{encoded_names, tell_reading};
+use crate::options::HeaderOption;
+use crate::progress::Bar;
+use crate::store;
+use crate::terminal::print;
+
+#[derive(Args)]
+pub struct Plot {
+    /// The model file
+    model: PathBuf,
+    /// The labelled rows
+    data: PathBuf,
+    /// Where to write the picture; - is standard output
+    #[arg(short, long, value_name = "F.svg")]
+    output: PathBuf,
+    #[command(flatten)]
+    header: HeaderOption,
+}
+
+impl Plot {
+    pub fn run(self) -> Result<()> {
+        store::check_distinct(&self.output, &self.model)?;
+        store::check_distinct(&self.output, &self.data)?;
+        let (model, schema) = store::load(&self.model)?;
+        let (model, bar) = (model.into_predict_only(), Bar::new());
+        let mut table = self.header.open(&self.data, Some(&schema), &bar)?;
+        let (rows, reading) = table.load(&schema, Labels::Required)?;
+        let features = schema.inputs().filter(|(_, column)| column.is_feature());
+        let names: Vec<String> = features
+            .flat_map(|(position, _)| encoded_names(&schema, position))
+            .collect();
+        let svg = experiments::plot(&model, &rows.dataset_among(model.classes())?, &names)?;
+        bar.clear();
+        tell_reading(&reading, &schema);
+        if self.output == Path::new("-") {
+            print(&svg)
+        } else {
+            store::write(&self.output, svg)
+        }
+    }
+}
