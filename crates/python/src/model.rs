@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::sync::RwLockExt;
 use pyo3::types::PyDict;
@@ -238,6 +238,15 @@ impl Model {
             ))
         };
         self.read(py).planes().into_iter().map(convert).collect()
+    }
+
+    fn landmarks<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+        let model = self.read(py);
+        let matrix = |rows: Rows| {
+            PyArray1::from_slice(py, rows.row_major(&mut Vec::new()))
+                .reshape([rows.len(), rows.width()])
+        };
+        model.feature_map().landmarks().map(matrix).transpose()
     }
 
     fn params<'py>(&self, py: Python<'py>) -> PyResult<(&'static str, Bound<'py, PyDict>)> {

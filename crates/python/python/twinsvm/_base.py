@@ -66,6 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_, n_features_in_, feature_names_in_ : As in scikit-learn.
     planes_ : A list of `Plane`.
+    landmarks_ : The rows that a kernel keeps, one for each entry of a plane's w.
     report_ : A `Report`.
     """
 
@@ -171,6 +172,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def planes_(self) -> list[Plane]:
         """Two planes for each pair of classes, or one for each class against the rest."""
         return [Plane(*plane) for plane in self._fitted().planes()]
+
+    @property
+    def landmarks_(self) -> Floats | None:
+        """The training rows that a kernel keeps, in the units of X. None if the model is linear."""
+        return self._fitted().landmarks()
 
     @property
     def report_(self) -> Report:
