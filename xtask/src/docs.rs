@@ -10,9 +10,10 @@ pub fn run(results: &Path) -> Result<()> {
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
     };
     let docs = crate::root().join("docs");
-    let page = docs.join("reproduction.md");
     let tables = read(&results.join("tables.md"))?;
-    fs::write(&page, refreshed(&read(&page)?, &tables))?;
+    for page in ["reproduction.md", "performance.md"].map(|name| docs.join(name)) {
+        fs::write(&page, refreshed(&read(&page)?, &tables))?;
+    }
     for entry in fs::read_dir(results)? {
         let entry = entry?;
         if entry
@@ -23,7 +24,7 @@ pub fn run(results: &Path) -> Result<()> {
             fs::copy(entry.path(), docs.join("figures").join(entry.file_name()))?;
         }
     }
-    eprintln!("Updated {} and its figures", page.display());
+    eprintln!("Updated the tables and figures in {}", docs.display());
     Ok(())
 }
 

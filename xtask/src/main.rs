@@ -1,9 +1,11 @@
 //! Project tasks: `cargo xtask --help` lists them.
 
+mod bench;
 mod docs;
 mod python;
 mod reproduce;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -16,7 +18,13 @@ use clap::Parser;
 enum Task {
     /// Run the paper's experiments, and write their tables, figures and report.
     Reproduce(reproduce::Options),
-    /// Copy the tables and figures of a `reproduce` run into docs/.
+    /// Time twinsvm beside its peers. Needs Python.
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Copy the tables and figures of a `reproduce` or `bench` run into docs/.
     Docs {
         /// The folder that the run wrote.
         #[arg(default_value = "results")]
@@ -31,6 +39,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Reproduce(options) => reproduce::run(&options),
+        Task::Bench { arguments } => bench::run(&arguments),
         Task::Docs { results } => docs::run(&results),
         Task::Test => test(),
         Task::LintPython => python::lint(),
@@ -38,10 +47,23 @@ fn main() -> Result<()> {
 }
 
 fn test() -> Result<()> {
-    run(Command::new(env!("CARGO"))
-        .args(["test", "--release"])
-        .current_dir(root()))?;
+    run(cargo().args(["test", "--release"]))?;
+    // The numerical tests again, on the instruction sets of other processors. Naming targets, not
+    // packages, keeps the features and so the build.
+    for simd in ["avx2", "portable"] {
+        let targets = ["algebra", "definitions", "descent", "filters", "library"];
+        run(cargo()
+            .args(["test", "--release", "--quiet"])
+            .args(targets.map(|target| format!("--test={target}")))
+            .env("TWINSVM_SIMD", simd))?;
+    }
     python::test()
+}
+
+fn cargo() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(root());
+    command
 }
 
 /// The workspace's folder.

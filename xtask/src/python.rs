@@ -14,6 +14,8 @@ pub struct Environment {
 }
 
 impl Environment {
+    pub const NEEDS: &str = "this needs Python 3.11 or later, with venv";
+
     /// Makes or reuses the environment. `None` if there is no Python that can host the package.
     pub fn prepare() -> Result<Option<Self>> {
         let Some(host) = host_python() else {
@@ -84,7 +86,7 @@ impl Environment {
 /// Runs the Python tests, or says that there is no Python to run them.
 pub fn test() -> Result<()> {
     let Some(environment) = Environment::prepare()? else {
-        eprintln!("Skipped the Python tests: they need Python 3.11 or later, with venv.");
+        eprintln!("Skipped the Python tests: {}.", Environment::NEEDS);
         return Ok(());
     };
     environment.install_package()?;
@@ -96,8 +98,7 @@ pub fn test() -> Result<()> {
 
 /// Runs ruff on all Python in the workspace, and mypy on the package.
 pub fn lint() -> Result<()> {
-    let environment =
-        Environment::prepare()?.context("linting needs Python 3.11 or later, with venv")?;
+    let environment = Environment::prepare()?.context(Environment::NEEDS)?;
     run(environment.python().args(["-m", "ruff", "check"]))?;
     run(environment
         .python()

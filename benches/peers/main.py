@@ -1,0 +1,78 @@
+"""Runs twinsvm beside its peers: `cargo xtask bench` sets up and starts this."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import nullcontext
+from importlib.metadata import version
+from pathlib import Path
+
+import chart
+from goals import GOALS
+from growth import growth, limits
+from races import Disagreement, Entry
+from report import megabytes, milliseconds, section, significant
+from shapes import SHAPES
+from timing import Race, in_turns
+
+PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "padasip")
+
+
+def outcome(entry: Entry) -> dict[str, str]:
+    prepared = entry.race()
+    with nullcontext(prepared) if isinstance(prepared, Race) else prepared as race:
+        ours, peer = in_turns(race.ours, race.peer)
+        try:
+            agreement = race.agree(ours.result, peer.result)
+        except Disagreement as error:
+            agreement = f"**disagree**: {error}"
+    ratio = peer.median / ours.median
+    row = {
+        "Row": entry.key,
+        "Work": entry.work,
+        "Peer": race.peer_name,
+        "Ours (ms)": milliseconds(ours.median),
+        "Peer (ms)": milliseconds(peer.median),
+        "Ratio": f"{significant(ratio)}×",
+        "Goal": f"{entry.goal}×" + ("" if ratio >= entry.goal else ", **missed**"),
+        "Peak MB": f"{megabytes(ours.peak_bytes)} and {megabytes(peer.peak_bytes)}",
+        "Check": agreement,
+    }
+    print(*row.values(), sep=" | ", file=sys.stderr)
+    return row
+
+
+def sections(only: set[str], out: Path) -> Iterator[str]:
+    for group, title, entries in [("goals", "The goals", GOALS), ("shapes", "Other work", SHAPES)]:
+        if chosen := [entry for entry in entries if {group, entry.key} & only]:
+            yield section(title, map(outcome, chosen))
+    if "growth" in only:
+        yield section("Rows and threads", growth())
+    if "limits" in only:
+        yield section("Share of the machine", limits())
+    if "chart" in only:
+        chart.draw(out / "accuracy-time.svg")
+    yield section("Versions", [{package: version(package) for package in PACKAGES}])
+
+
+def main() -> None:
+    groups = ["goals", "shapes", "growth", "limits", "chart"]
+    parser = ArgumentParser(prog="cargo xtask bench", description="Time twinsvm beside its peers.")
+    parser.add_argument("only", nargs="*", default=groups, help=f"rows, or {', '.join(groups)}")
+    parser.add_argument(
+        "--out", type=Path, default=Path("results/bench"), help="the folder to write"
+    )
+    options = parser.parse_args()
+    known = groups + [entry.key for entry in GOALS + SHAPES]
+    if unknown := set(options.only) - set(known):
+        parser.error(f"there is no {min(unknown)}; choose from {', '.join(known)}")
+    options.out.mkdir(parents=True, exist_ok=True)
+    text = "\n".join(sections(set(options.only), options.out))
+    (options.out / "tables.md").write_text(text, encoding="utf-8")
+    print(text)
+    if "**disagree**" in text:
+        sys.exit("Some answers disagree, so their times cannot be compared.")
+
+
+if __name__ == "__main__":
+    main()
