@@ -273,3 +273,17 @@ fn bad_input_gets_a_typed_error() {
         assert!(matches!(model.predict(&[[f64::NAN]]), Err(Error::Rows(_))));
     }
 }
+
+#[test]
+fn a_few_passes_of_sgd_end_without_the_noise_of_their_step() {
+    let (x, y) = problem(20_000, 8, 3);
+    let rows = Rows::new(&x, 8).unwrap();
+    let exact = coefficients(&Descent::batch().fit(rows, &y).unwrap());
+    let distance = |descent: Descent| {
+        let found = coefficients(&descent.max_passes(2).fit(rows, &y).unwrap());
+        let gaps: Vec<f64> = found.iter().zip(&exact).map(|(a, b)| a - b).collect();
+        dot(&gaps, &gaps).sqrt()
+    };
+    let constant = Descent::stochastic().schedule(Schedule::Constant);
+    assert!(5.0 * distance(Descent::stochastic()) < distance(constant));
+}

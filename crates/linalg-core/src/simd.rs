@@ -107,9 +107,24 @@ pub fn subtract<S: Simd>(simd: S, a: &[f64], b: &[f64], out: &mut [f64]) {
     }
 }
 
+/// Starts loading `values`; the processor follows a long row by itself.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch(values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        use std::arch::x86_64::_MM_HINT_T0;
+        for value in values.iter().step_by(LINE).take(16).chain(values.last()) {
+            sse._mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        }
+    }
+}
+
 /// Whether no value is NaN or infinite.
 pub fn all_finite(values: &[f64]) -> bool {
-    vectorised!(|_| values.iter().fold(true, |all, v| all & v.is_finite()))
+    // Magnitudes order as their bits do, and a maximum of integers vectorises.
+    let magnitudes = values.iter().map(|value| value.abs().to_bits());
+    vectorised!(|_| magnitudes.fold(0, u64::max)) < f64::INFINITY.to_bits()
 }
 
 /// Zeros that start on a cache line, so that no vector load straddles two.

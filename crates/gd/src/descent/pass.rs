@@ -1,6 +1,6 @@
 //! One pass over the rows, inside one SIMD dispatch.
 
-use linalg_core::simd::{axpy, dot};
+use linalg_core::simd::{axpy, dot, prefetch};
 use linalg_core::{Rows, vectorised};
 use pulp::Simd;
 
@@ -58,24 +58,6 @@ impl Problem<'_> {
     }
 }
 
-/// Starts loading `values`; the processor follows a long row by itself.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch(values: &[f64]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        use std::arch::x86_64::_MM_HINT_T0;
-        for value in values
-            .iter()
-            .step_by(linalg_core::simd::LINE)
-            .take(16)
-            .chain(values.last())
-        {
-            sse._mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
-        }
-    }
-}
-
 /// Finds the largest ‖z‖², or NaN if a row is not finite.
 pub(super) struct LargestRow(pub f64);
 
@@ -111,6 +93,8 @@ pub(super) struct Steps<'a> {
     pub penalties: &'a [f64],
     pub activation: Activation,
     pub step: f64,
+    /// What each row takes off the step.
+    pub easing: f64,
     pub batch_size: usize,
     pub pending: usize,
     pub squared_error: f64,
@@ -144,6 +128,7 @@ impl Visitor for Steps<'_> {
         }
         let error = target - self.activation.apply(dot(simd, self.theta, z));
         self.squared_error += error * error;
+        self.step -= self.easing;
         if self.batch_size == 1 {
             for (theta, penalty) in self.theta.iter_mut().zip(self.penalties) {
                 *theta *= 1.0 - self.step * penalty;

@@ -44,6 +44,8 @@ pub(super) fn solve(
         _ => Schedule::Constant,
     });
 
+    let automatic = noisy && settings.step.is_none() && settings.schedule.is_none();
+
     let mut losses = Vec::new();
     let (mut best, mut to_beat) = (f64::INFINITY, f64::INFINITY);
     let (mut plateaus, mut fruitless) = (0, 0);
@@ -52,7 +54,10 @@ pub(super) fn solve(
         if settings.shuffle {
             solver.problem.order.shuffle(&mut solver.rng);
         }
-        let (loss, gradient) = solver.pass(step * schedule.factor(losses.len() as u64, plateaus));
+        // If the passes run out, the noise of a large step must not stay in the weights.
+        let ease = automatic && losses.len() + 1 == settings.max_passes;
+        let (loss, gradient) =
+            solver.pass(step * schedule.factor(losses.len() as u64, plateaus), ease);
         losses.push(loss);
         if progress(&losses).is_break() {
             return Err(Error::Cancelled);
@@ -92,7 +97,7 @@ pub(super) fn solve(
         } else {
             best * 1.001 + EXACT_FIT * start_loss
         };
-        let held = finite && (!linear || solver.pass(0.0).0 <= ceiling);
+        let held = finite && (!linear || solver.pass(0.0, false).0 <= ceiling);
         if !held {
             return Err(Error::Diverged {
                 step,
@@ -157,8 +162,9 @@ impl<'a> Solver<'a> {
         targets.iter().map(|y| (y - bias).powi(2)).sum::<f64>() / targets.len() as f64
     }
 
-    /// Returns the loss of the pass and the length of its last batch's gradient.
-    fn pass(&mut self, step: f64) -> (f64, f64) {
+    /// Returns the loss of the pass and the length of its last batch's gradient. To `ease` is
+    /// to take the step evenly down to nearly zero.
+    fn pass(&mut self, step: f64, ease: bool) -> (f64, f64) {
         let penalty: f64 = self
             .penalties
             .iter()
@@ -171,6 +177,11 @@ impl<'a> Solver<'a> {
             penalties: &self.penalties,
             activation: self.settings.activation,
             step,
+            easing: if ease {
+                step / (self.problem.targets.len() + self.batch_size) as f64
+            } else {
+                0.0
+            },
             // BGD takes its one step below, even on a single row.
             batch_size: self.settings.batch_size.unwrap_or(usize::MAX),
             pending: 0,
