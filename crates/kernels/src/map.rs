@@ -171,7 +171,7 @@ fn raise(values: &mut [f64], degree: u32) {
         for bit in (0..degree.ilog2()).rev() {
             let odd = degree >> bit & 1 == 1;
             for (value, base) in values.iter_mut().zip(&base) {
-                *value *= *value * if odd { *base } else { 1.0 };
+                *value = *value * *value * if odd { *base } else { 1.0 };
             }
         }
     });

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::block_sum::BlockSum;
+use crate::simd::{LINE, prefetch};
 use crate::{Error, Moments, Rows, parallel, vectorised};
 
 /// The group of a row that a pass leaves out.
@@ -202,9 +203,16 @@ impl Batch<'_> {
             Task::Consecutive(rows) => rows.len(),
             Task::Listed(rows) => rows.len(),
         };
+        if !(self.proceed)(0) {
+            return Err(Error::Cancelled);
+        }
         let dim = self.dim();
         let mut sums: Vec<Option<BlockSum>> = (0..self.group_count).map(|_| None).collect();
         let (mut gathered, mut mapped, mut indices) = (Vec::new(), Vec::new(), Vec::new());
+        // Products too large for the cache are worth visiting less often.
+        let block_rows = len.min(if dim > 1024 { 4 * WINDOW } else { WINDOW });
+        // Where each group's rows lie in the window.
+        let mut places = vec![Vec::new(); self.group_count];
         for start in (0..len).step_by(WINDOW) {
             let end = len.min(start + WINDOW);
             let (indices, rows): (&[usize], &[f64]) = match task {
@@ -220,21 +228,45 @@ impl Batch<'_> {
                     (&all[start..end], &gathered)
                 }
             };
-            let window = indices
+            let features = self.mapped(rows, &mut mapped);
+            places.iter_mut().for_each(Vec::clear);
+            for (place, &row) in indices
                 .iter()
-                .zip(self.mapped(rows, &mut mapped).chunks_exact(dim));
-            vectorised!(|simd| for (&row, features) in window.clone() {
-                if !self.counts(row) {
-                    continue;
-                }
-                let group = self.groups[row];
-                let sum = sums[group as usize].get_or_insert_with(|| {
-                    let peers = window
-                        .clone()
-                        .filter(|(peer, _)| self.groups[**peer] == group && self.counts(**peer));
-                    BlockSum::new(median(peers.map(|(_, features)| features)), len.min(WINDOW))
+                .enumerate()
+                .filter(|(_, row)| self.counts(**row))
+            {
+                places[self.groups[row] as usize].push(place);
+            }
+            // Each row asks for the one a window ahead, so that memory is read in order.
+            let mut ahead = match task {
+                Task::Consecutive(all) => self
+                    .rows
+                    .range(all.start + end..all.end)
+                    .as_slice()
+                    .filter(|_| dim >= LINE),
+                Task::Listed(_) => None,
+            }
+            .unwrap_or_default()
+            .chunks_exact(self.rows.width());
+            vectorised!(|simd| for (sum, places) in sums
+                .iter_mut()
+                .zip(&places)
+                .filter(|(_, places)| !places.is_empty())
+            {
+                let row = |place: &usize| &features[place * dim..][..dim];
+                let sum = sum.get_or_insert_with(|| {
+                    BlockSum::new(median(places.iter().map(row)), block_rows)
                 });
-                sum.push(simd, features, self.weight(row));
+                sum.extend(
+                    simd,
+                    places.iter().map(
+                        #[inline(always)]
+                        |place| {
+                            prefetch(ahead.next().unwrap_or_default());
+                            (row(place), self.weight(indices[*place]))
+                        },
+                    ),
+                );
             });
             if !(self.proceed)(end - start) {
                 return Err(Error::Cancelled);

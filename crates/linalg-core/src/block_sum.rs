@@ -12,6 +12,7 @@ pub(crate) struct BlockSum {
     weight: f64,
     sums: Vec<f64>,
     products: Mat<f64>,
+    /// Rows less the shift, times the roots of their weights.
     block: Aligned,
     filled: usize,
 }
@@ -25,23 +26,37 @@ impl BlockSum {
             sums: vec![0.0; dim],
             products: Mat::zeros(dim, dim),
             block: Aligned::zeros(block_rows * dim),
+
             filled: 0,
         }
     }
 
+    /// Adds rows with their weights.
     #[inline(always)]
-    pub(crate) fn push<S: Simd>(&mut self, simd: S, row: &[f64], weight: f64) {
-        let slot = &mut self.block[self.filled..][..row.len()];
-        subtract(simd, row, &self.shift, slot);
-        axpy(simd, weight, slot, &mut self.sums);
-        if weight != 1.0 {
-            let root = weight.sqrt();
-            slot.iter_mut().for_each(|value| *value *= root);
-        }
-        self.weight += weight;
-        self.filled += row.len();
-        if self.filled == self.block.len() {
-            self.flush();
+    pub(crate) fn extend<'r, S: Simd>(
+        &mut self,
+        simd: S,
+        mut rows: impl ExactSizeIterator<Item = (&'r [f64], f64)>,
+    ) {
+        let dim = self.shift.len();
+        while rows.len() > 0 {
+            let (shift, sums) = (&self.shift[..dim], &mut self.sums[..dim]);
+            let slots = self.block[self.filled..].chunks_exact_mut(dim);
+            self.filled += dim * rows.len().min(slots.len());
+            let mut total = 0.0;
+            for (slot, (row, weight)) in slots.zip(&mut rows) {
+                subtract(simd, &row[..dim], shift, slot);
+                axpy(simd, weight, slot, sums);
+                if weight != 1.0 {
+                    let root = weight.sqrt();
+                    slot.iter_mut().for_each(|value| *value *= root);
+                }
+                total += weight;
+            }
+            self.weight += total;
+            if self.filled == self.block.len() {
+                self.flush();
+            }
         }
     }
 

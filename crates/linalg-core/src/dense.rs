@@ -16,7 +16,7 @@ use crate::{Error, Rows, parallel, vectorised};
 pub fn products(a: Rows, b: Rows, out: &mut [f64]) {
     // With so few rows on one side, packing for a matrix product costs more than it saves.
     if let (Some(a_values), Some(b_values)) = (a.as_slice(), b.as_slice())
-        && b.len() <= 4
+        && a.len().min(b.len()) <= 4
     {
         let width = a.width();
         return vectorised!(|simd| {

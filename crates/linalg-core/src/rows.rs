@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use faer::MatRef;
 
-use crate::Error;
-use crate::simd::{LINE, all_finite};
+use crate::simd::{LINE, all_finite, subtract};
+use crate::{Error, vectorised};
 
 /// Rows of numbers, borrowed from the caller in row-major or column-major order.
 ///
@@ -159,6 +159,46 @@ impl<'a> Rows<'a> {
                     *value = self.values[column * stride + row];
                 }
             }
+        }
+    }
+
+    /// These rows less `origin`, stored in `out` in the order that suits a product with them.
+    pub fn minus<'o>(&self, origin: &[f64], out: &'o mut Vec<f64>) -> Rows<'o> {
+        let Self {
+            len, width, values, ..
+        } = *self;
+        out.resize(len * width, 0.0);
+        // Vectors run along the columns if those are contiguous, or if a row is too short for one.
+        if self.column_stride.is_none() && (width >= LINE || len == 1) {
+            vectorised!(|simd| for (row, out) in
+                values.chunks_exact(width).zip(out.chunks_exact_mut(width))
+            {
+                subtract(simd, row, origin, out);
+            });
+            return Rows::packed(out, width);
+        }
+        vectorised!(
+            |_| for (column, out) in out.chunks_exact_mut(len.max(1)).enumerate() {
+                let origin = origin[column];
+                match self.column_stride {
+                    Some(stride) => {
+                        for (out, x) in out.iter_mut().zip(&values[column * stride..]) {
+                            *out = x - origin;
+                        }
+                    }
+                    None => {
+                        for (out, row) in out.iter_mut().zip(values.chunks_exact(width)) {
+                            *out = row[column] - origin;
+                        }
+                    }
+                }
+            }
+        );
+        Rows {
+            values: out,
+            len,
+            width,
+            column_stride: Some(len),
         }
     }
 

@@ -71,10 +71,8 @@ impl<'a> Dataset<'a> {
             });
         }
         let valid = |label: &Label| label.as_f64().is_none_or(f64::is_finite);
-        let in_range = ids
-            .iter()
-            .max()
-            .is_none_or(|&id| (id as usize) < classes.len());
+        let largest = vectorised!(|_| ids.iter().fold(0, |largest, &id| id.max(largest)));
+        let in_range = (largest as usize) < classes.len();
         if !(in_range && classes.iter().all(valid))
             && let Some(row) = ids
                 .iter()

@@ -281,18 +281,19 @@ impl FeatureMap {
         }
     }
 
-    /// Replaces `out` by the features of `rows`, measured from the frame's origin.
-    pub(crate) fn features(&self, rows: Rows, scratch: &mut Vec<f64>, out: &mut Vec<f64>) {
-        let (values, dim) = (rows.row_major(scratch), self.dim());
-        out.resize(rows.len() * dim, 0.0);
-        match &self.0.kernel {
-            Some(map) => map.apply(values, out),
-            None => vectorised!(|simd| for (row, out) in
-                values.chunks_exact(dim).zip(out.chunks_exact_mut(dim))
-            {
-                linalg_core::simd::subtract(simd, row, &self.0.frame.origin, out);
-            }),
-        }
+    /// The features of `rows`, measured from the frame's origin and stored in `out`.
+    pub(crate) fn features<'o>(
+        &self,
+        rows: Rows,
+        scratch: &mut Vec<f64>,
+        out: &'o mut Vec<f64>,
+    ) -> Rows<'o> {
+        let Some(map) = &self.0.kernel else {
+            return rows.minus(&self.0.frame.origin, out);
+        };
+        out.resize(rows.len() * self.dim(), 0.0);
+        map.apply(rows.row_major(scratch), out);
+        Rows::packed(out, self.dim())
     }
 
     /// ‖w‖ for each row w of `weights`: in scaled units if linear, else in the kernel's space.

@@ -29,6 +29,7 @@ mod error;
 mod feature_map;
 mod file;
 mod fit;
+mod judge;
 mod label;
 mod landmarks;
 pub mod limits;

@@ -2,8 +2,9 @@
 
 use linalg_core::Tracker;
 
-use crate::planes::Planes;
-use crate::role::{Role, winner};
+use crate::judge::Judge;
+use crate::planes::{Planes, by_row};
+use crate::role::Role;
 use crate::schema::Schema;
 use crate::stream::Memory;
 use crate::{Error, FeatureMap, Label, Params, Report, Result, Rows, Rule};
@@ -50,9 +51,7 @@ impl Model {
 
     /// The position of each row's label in [`classes`](Self::classes).
     pub fn predict_ids<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<u32>> {
-        self.judge(rows.into(), 1, |_, scores, out| {
-            out[0] = winner(scores) as u32
-        })
+        self.judge(rows.into(), 1, Judge::winners)
     }
 
     /// A score for each class, row by row. The largest wins, and the earliest of equals.
@@ -62,39 +61,45 @@ impl Model {
     /// - Pairs: the votes, plus s / (3 (|s| + 1)) for the sum s of the class's margins m.
     /// - One against the rest: minus the distance to the class's plane.
     pub fn scores<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
-        self.judge(rows.into(), self.classes.len(), |_, scores, out| {
-            out.copy_from_slice(scores)
+        let classes = self.classes.len();
+        self.judge(rows.into(), classes, |judge, norms, values, out| {
+            by_row(
+                judge.scores(norms, values, out.len() / classes),
+                classes,
+                out,
+            );
         })
     }
 
     /// The signed value f(x) of each of the [`planes`](Self::planes), row by row.
     pub fn plane_values<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
-        self.planes
-            .evaluate(&self.map, rows.into(), self.roles.len(), |values, out| {
-                out.copy_from_slice(values)
-            })
+        let planes = self.roles.len();
+        self.judge(rows.into(), planes, |_, _, values, out| {
+            by_row(values, planes, out)
+        })
     }
 
     /// The distance to each of the [`planes`](Self::planes) under the model's rule, row by row.
     pub fn plane_distances<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
-        self.judge(rows.into(), self.roles.len(), |distances, _, out| {
-            out.copy_from_slice(distances)
+        let planes = self.roles.len();
+        self.judge(rows.into(), planes, |judge, norms, values, out| {
+            judge.distances(norms, values, out.len() / planes);
+            by_row(values, planes, out);
         })
     }
 
-    fn judge<T: Send + Clone + Default>(
-        &self,
+    /// Calls `write(judge, norms, values, out)` for each block of rows.
+    fn judge<'m, T: Send + Clone + Default>(
+        &'m self,
         rows: Rows,
         per_row: usize,
-        write: impl Fn(&[f64], &[f64], &mut [T]) + Sync + Send,
+        write: impl Fn(&mut Judge<'m>, Option<&[f64]>, &mut [f64], &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
-        self.planes.judge(
-            &self.map,
-            (&self.roles, self.classes.len()),
-            rows,
-            per_row,
-            write,
-        )
+        let (write, norms) = (&write, self.planes.norms.as_deref());
+        self.planes.evaluate(&self.map, rows, per_row, || {
+            let mut judge = Judge::new(&self.roles, self.classes.len());
+            move |values: &mut [f64], out: &mut [T]| write(&mut judge, norms, values, out)
+        })
     }
 
     /// The planes: for each pair of classes in order, that of the later class and then that of the

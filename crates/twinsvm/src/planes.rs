@@ -1,9 +1,8 @@
 //! Fitted planes and their values at rows.
 
-use linalg_core::simd::all_finite;
-use linalg_core::{parallel, products};
+use linalg_core::simd::{LINE, all_finite};
+use linalg_core::{parallel, products, vectorised};
 
-use crate::role::{Judge, Role};
 use crate::{Error, FeatureMap, Result, Rows, Rule};
 
 /// f(x) = w · (φ(x) − origin) + b for each plane, in the frame of a feature map.
@@ -51,17 +50,16 @@ impl Planes {
         [&self.weights[index * dim..][..dim], &[self.biases[index]]].concat()
     }
 
-    /// Calls `visit(values, out)` for blocks of `rows` in parallel, where `values` has the value of
-    /// each plane for each row, and `out` is the block's part of a result with `per_row` entries.
-    pub(crate) fn evaluate<T: Send + Clone + Default>(
+    /// Calls `visit(values, out)` for blocks of `rows` in parallel, where `values` has each plane's
+    /// values in turn, and `out` is the block's part of a result with `per_row` entries a row.
+    /// Each task gets its own `visit` from `visitor`.
+    pub(crate) fn evaluate<T: Send + Clone + Default, V: FnMut(&mut [f64], &mut [T])>(
         &self,
         map: &FeatureMap,
         rows: Rows,
         per_row: usize,
-        visit: impl Fn(&mut [f64], &mut [T]) + Sync + Send,
+        visitor: impl Fn() -> V + Sync + Send,
     ) -> Result<Vec<T>> {
-        /// Blocks that one task takes, so that it reuses its buffers.
-        const BLOCKS: usize = 8;
         map.check_width(rows)?;
         let (dim, count) = (map.dim(), self.biases.len());
         let mut out = vec![T::default(); rows.len() * per_row];
@@ -71,37 +69,37 @@ impl Planes {
         }
         // A block's features stay in the second-level cache, unless many planes need longer products.
         let block = (32_768 / dim.max(count)).clamp(if count > 4 { 96 } else { 8 }, 256);
+        let block = block.next_multiple_of(LINE);
         let mapping = if map.landmarks().is_some() {
             rows.width() + 32
         } else {
             8
         };
-        let cost = rows.len().saturating_mul(dim * (count + mapping));
-        parallel::try_chunks(&mut out, BLOCKS * block * per_row, cost, |task, out| {
+        let row_cost = dim * (count + mapping);
+        // A task takes several blocks, so that it reuses its buffers.
+        let blocks = ((1 << 22) / (block * row_cost)).clamp(4, 64);
+        let cost = rows.len().saturating_mul(row_cost);
+        parallel::try_chunks(&mut out, blocks * block * per_row, cost, |task, out| {
             let (mut scratch, mut features, mut values) = (Vec::new(), Vec::new(), Vec::new());
+            let mut visit = visitor();
             for (index, out) in out.chunks_mut(block * per_row).enumerate() {
-                let (start, len) = ((task * BLOCKS + index) * block, out.len() / per_row);
-                map.features(rows.range(start..start + len), &mut scratch, &mut features);
+                let (start, len) = ((task * blocks + index) * block, out.len() / per_row);
+                let block =
+                    map.features(rows.range(start..start + len), &mut scratch, &mut features);
                 values.resize(len * count, 0.0);
-                products(
-                    Rows::packed(&features, dim),
-                    Rows::packed(&self.weights, dim),
-                    &mut values,
-                );
+                products(Rows::packed(&self.weights, dim), block, &mut values);
+                self.add_biases(&mut values, len);
                 if !all_finite(&values) {
-                    let row = values
-                        .iter()
-                        .position(|value| !value.is_finite())
-                        .unwrap_or(0)
-                        / count;
                     rows.check_finite()?;
-                    return Err(Error::ScoreOverflow(start + row));
-                }
-                for values in values.chunks_exact_mut(count) {
-                    values
-                        .iter_mut()
-                        .zip(&self.biases)
-                        .for_each(|(value, bias)| *value += bias);
+                    let overflows = |row: &usize| {
+                        values[*row..]
+                            .iter()
+                            .step_by(len)
+                            .any(|value| !value.is_finite())
+                    };
+                    return Err(Error::ScoreOverflow(
+                        start + (0..len).find(overflows).unwrap_or(0),
+                    ));
                 }
                 visit(&mut values, out);
             }
@@ -110,24 +108,20 @@ impl Planes {
         Ok(out)
     }
 
-    /// Calls `write(distances, scores, out)` for each row.
-    pub(crate) fn judge<T: Send + Clone + Default>(
-        &self,
-        map: &FeatureMap,
-        (roles, classes): (&[Role], usize),
-        rows: Rows,
-        per_row: usize,
-        write: impl Fn(&[f64], &[f64], &mut [T]) + Sync + Send,
-    ) -> Result<Vec<T>> {
-        self.evaluate(map, rows, per_row, |values, out| {
-            let mut judge = Judge::new(roles, classes);
-            for (values, out) in values
-                .chunks_exact_mut(roles.len())
-                .zip(out.chunks_exact_mut(per_row))
-            {
-                let scores = judge.scores(self.norms.as_deref(), values);
-                write(values, scores, out);
+    fn add_biases(&self, values: &mut [f64], len: usize) {
+        vectorised!(
+            |_| for (values, &bias) in values.chunks_exact_mut(len).zip(&self.biases) {
+                values.iter_mut().for_each(|value| *value += bias);
             }
-        })
+        );
+    }
+}
+
+/// Writes a block that is laid out plane by plane, or class by class, to `out` row by row.
+pub(crate) fn by_row<T: Copy>(block: &[T], per_row: usize, out: &mut [T]) {
+    for (position, values) in block.chunks_exact(block.len() / per_row).enumerate() {
+        for (row, value) in out.chunks_exact_mut(per_row).zip(values) {
+            row[position] = *value;
+        }
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use linalg_core::{Batch, Moments, SKIP, parallel};
 
-use crate::planes::Planes;
+use crate::judge::Judge;
+use crate::planes::{Planes, by_row};
 use crate::progress::Meter;
-use crate::role::{Judge, Role, winner};
+use crate::role::Role;
 use crate::solve::{Objective, Solver, wide};
 use crate::{Confusion, Dataset, FeatureMap, Params, Penalties, Result, Rule};
 
@@ -196,24 +197,26 @@ impl<'a> Arena<'a> {
             with_norms,
         )?;
         let candidates = path.len() * rules.len();
-        let predicted =
-            planes.evaluate(map, test.rows(), candidates, |values, out: &mut [u32]| {
-                let (mut judge, mut distances) =
-                    (Judge::new(&roles, classes.len()), vec![0.0; roles.len()]);
-                let each_penalty = values
-                    .chunks_exact(roles.len())
-                    .zip((0..path.len()).cycle());
-                for ((values, position), out) in each_penalty.zip(out.chunks_exact_mut(rules.len()))
-                {
-                    for (rule, out) in rules.iter().zip(out) {
-                        let norms = planes.norms.as_ref().filter(|_| *rule == Rule::Distance);
+        let (roles, norms) = (&roles, planes.norms.as_deref());
+        let predicted = planes.evaluate(map, test.rows(), candidates, || {
+            let mut judge = Judge::new(roles, classes.len());
+            let (mut distances, mut winners) = (Vec::new(), Vec::new());
+            move |values: &mut [f64], out: &mut [u32]| {
+                let len = out.len() / candidates;
+                winners.resize(out.len(), 0);
+                let mut slots = winners.chunks_exact_mut(len);
+                for (position, values) in values.chunks_exact(roles.len() * len).enumerate() {
+                    for (rule, slot) in rules.iter().zip(&mut slots) {
+                        let norms = norms.filter(|_| *rule == Rule::Distance);
                         let norms =
                             norms.map(|norms| &norms[position * roles.len()..][..roles.len()]);
-                        distances.copy_from_slice(values);
-                        *out = winner(judge.scores(norms, &mut distances)) as u32;
+                        values.clone_into(&mut distances);
+                        judge.winners(norms, &mut distances, slot);
                     }
                 }
-            })?;
+                by_row(&winners, candidates, out);
+            }
+        })?;
         let mut outcomes = vec![Confusion::new(classes.to_vec()); candidates];
         for (row, predicted) in predicted.chunks_exact(candidates).enumerate() {
             let actual = classes.partition_point(|class| class < test.label(row));

@@ -165,7 +165,8 @@ impl<'a> Climber<'a> {
         let (given, dim) = (self.given, self.map.dim());
         let rows = match (given.method.is_incremental(), given.is_linear()) {
             (true, true) => 30_000,
-            (true, false) | (false, true) => 12_000,
+            (true, false) => 20_000,
+            (false, true) => 12_000,
             (false, false) => 4000,
         };
         let contests = self.contests(dim, rows.max(2 * dim))?;
@@ -174,18 +175,25 @@ impl<'a> Climber<'a> {
         if given.is_linear() && dim.min(self.data.count()) <= 512 {
             self.offer(&arena, self.best.gamma, &self.grid(), 0.0)?;
         }
-        // More landmarks tend to suit a narrower kernel, so that way is tried first.
-        for factor in [2.0, 0.5].into_iter().filter(|_| tunes_gamma(given)) {
-            for _ in 0..MOST_STEPS {
-                let (gamma, penalties) = (factor * self.best.gamma, self.best.penalties);
-                if self.tried.contains(&(gamma, penalties)) {
-                    break;
+        // More landmarks and rows than the survey's tend to suit a narrower kernel, so that way is
+        // tried first, and past one step that gains nothing.
+        for factors in [&[2.0, 4.0][..], &[0.5]]
+            .into_iter()
+            .filter(|_| tunes_gamma(given))
+        {
+            'steps: for _ in 0..MOST_STEPS {
+                for factor in factors {
+                    let (gamma, penalties) = (factor * self.best.gamma, self.best.penalties);
+                    if self.tried.contains(&(gamma, penalties)) {
+                        continue;
+                    }
+                    let next = self.arena(&contests, gamma, dim)?;
+                    if self.offer(&next, gamma, &[penalties], 0.0)? {
+                        arena = next;
+                        continue 'steps;
+                    }
                 }
-                let next = self.arena(&contests, gamma, dim)?;
-                if !self.offer(&next, gamma, &[penalties], 0.0)? {
-                    break;
-                }
-                arena = next;
+                break;
             }
         }
         for _ in 0..MOST_STEPS {
@@ -222,7 +230,7 @@ impl<'a> Climber<'a> {
         } else {
             vec![(0..classes).collect()]
         };
-        let folds = if self.data.count().min(rows) > 2000 {
+        let folds = if self.data.count().min(rows) > 2000 && rows < 20_000 {
             3
         } else {
             5
@@ -374,7 +382,7 @@ impl<'a> Climber<'a> {
     /// One step from the best in c or in the ridge, for each choice of planes to move.
     fn neighbours(&self, choices: &[[bool; 2]]) -> Vec<Penalties> {
         let [least_push, .., most_push] = PUSHES.map(|power| 2_f64.powi(power));
-        let least_ridge = self.ridge_unit * 2_f64.powi(RIDGES[0]);
+        let least_ridge = self.ridge_unit * 2_f64.powi(RIDGES[0] - 3);
         let Penalties { c1, c2, c3, c4 } = self.best.penalties;
         let mut path = Vec::new();
         for &[first, second] in choices {

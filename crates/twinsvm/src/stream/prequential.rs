@@ -3,7 +3,7 @@
 use linalg_core::{Tracker, evaluate};
 
 use super::Update;
-use crate::role::{Judge, winner};
+use crate::judge::Judge;
 use crate::solve::Objective;
 use crate::{Dataset, Error, Label, Model, Result, Rows};
 
@@ -146,8 +146,9 @@ impl Model {
                 .norms
                 .is_some()
                 .then(|| trackers.iter().map(norm).collect::<Vec<_>>());
-            predictions
-                .push(self.classes[winner(judge.scores(norms.as_deref(), &mut values))].clone());
+            let mut winner = [0];
+            judge.winners(norms.as_deref(), &mut values, &mut winner);
+            predictions.push(self.classes[winner[0] as usize].clone());
             for (tracker, role) in trackers
                 .iter_mut()
                 .zip(&self.roles)

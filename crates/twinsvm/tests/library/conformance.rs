@@ -106,6 +106,33 @@ fn ignores_the_order_of_rows_and_of_memory() {
 }
 
 #[test]
+fn a_row_scores_the_same_alone_and_anywhere_in_a_long_table_of_either_order() {
+    for (width, classes) in [(3, 2), (21, 2), (21, 5)] {
+        let table = Table::clouds(17, 20_001, width, classes);
+        let model = table.fit(&linear(Method::Ilstsvm).rule(Rule::Distance));
+        let alone = |row| model.scores(table.rows().range(row..row + 1)).unwrap();
+        let expected: Vec<f64> = (0..table.len()).flat_map(alone).collect();
+        let transposed: Vec<f64> = (0..width)
+            .flat_map(|column| table.values.iter().skip(column).step_by(width).copied())
+            .collect();
+        for rows in [
+            table.rows(),
+            Rows::column_major(&transposed, width).unwrap(),
+        ] {
+            assert!(error(&model.scores(rows).unwrap(), &expected) < 1e-12);
+            for (id, scores) in model
+                .predict_ids(rows)
+                .unwrap()
+                .iter()
+                .zip(expected.chunks(classes))
+            {
+                assert!(scores.iter().all(|score| *score <= scores[*id as usize]));
+            }
+        }
+    }
+}
+
+#[test]
 fn weights_are_repeats() {
     let table = clouds().and(&Table::new(&[[1e9; 4]], &[0]));
     let times = |row: usize| if row == 90 { 0 } else { row % 4 };

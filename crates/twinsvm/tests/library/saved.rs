@@ -174,7 +174,7 @@ fn edited_files_never_panic() {
     let (mut rng, mut opened) = (rng(2), 0);
     for (_, model) in kinds() {
         let original = model.to_bytes();
-        for _ in 0..4000 {
+        for _ in 0..std::env::var("TWINSVM_FUZZ_CASES").map_or(4000, |n| n.parse().unwrap()) {
             let mut bytes = original.clone();
             for _ in 0..rng.random_range(1..3) {
                 let position = rng.random_range(24..bytes.len() - 8);
