@@ -129,7 +129,7 @@ fn tune(criterion: &mut Criterion) {
             &name,
             shape,
             |_| (),
-            |clouds, ()| drop(search.tune(&clouds.data()).unwrap()),
+            |clouds, ()| _ = search.tune(&clouds.data()).unwrap(),
         );
     }
 }

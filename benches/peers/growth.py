@@ -1,4 +1,4 @@
-"""How our own time and memory change with rows and threads, and how near the machine's limit it is."""
+"""Our own time and memory by rows and threads, and our share of the machine's limit."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ from os import cpu_count
 from typing import Any
 
 import numpy as np
-from inputs import clouds, csv_file, program
+from inputs import clouds, csv_file
 from races import FIXED, linear
 from report import megabytes, milliseconds
 from sklearn.base import clone
@@ -48,7 +48,7 @@ def growth() -> Iterator[Row]:
         yield _growth(work, rows, *runners)
     data = clouds(1_000_000, 32)
     with csv_file(data) as small, csv_file(data, repeats=10) as large:
-        train = [program(), "train", *FIXED, "-o", str(small.with_name("model"))]
+        train = ["twinsvm", "train", *FIXED, "-o", str(small.with_name("model"))]
         runners = in_turns(
             Command([*train, small]),
             Command([*train, large]),

@@ -1,6 +1,5 @@
-"""Seeded data, and where the program and its files are."""
+"""Seeded data, in arrays and files."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -25,10 +24,6 @@ class Split(NamedTuple):
     X_test: Array
     y: Array
     y_test: Array
-
-
-def program() -> str:
-    return os.environ.get("TWINSVM_PROGRAM", "twinsvm")
 
 
 def clouds(rows: int, width: int, classes: int = 2) -> Split:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from inputs import Array, Split, csv_file, program
+from inputs import Array, Split, csv_file
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -103,7 +103,7 @@ def train_from_csv(data: Split, engine: str, options: tuple[str, ...] = FIXED) -
 
         yield Race(
             f"read_csv ({engine}) + RidgeClassifier",
-            Command([program(), "train", path, "-o", ours, *options]),
+            Command(["twinsvm", "train", path, "-o", ours, *options]),
             Command([sys.executable, "-c", PANDAS_SCRIPT, path, peer, engine]),
             agree,
         )

@@ -39,10 +39,12 @@ def sorted_classes() -> Race:
     return fit(linear(), RidgeClassifier(), data._replace(X=data.X[order], y=data.y[order]))
 
 
-def linear_predict(rows: int, width: int, classes: int = 2, order: Any = "C") -> Race:
+def linear_predict(
+    rows: int, width: int, classes: int = 2, order: Any = "C", **params: Any
+) -> Race:
     data = clouds(max(rows, 20_000), width, classes)
     X = np.asarray(data.X[:rows], order=order)
-    return predict(linear(), RidgeClassifier(), data, X, slack=1)
+    return predict(linear(**params), RidgeClassifier(), data, X, slack=1)
 
 
 def learn_one_row() -> Race:
@@ -166,7 +168,7 @@ RACES: dict[str, tuple[str, Callable[[], Any]]] = {
     ),
     "mid-kernel": (
         "Gaussian fit with defaults, Spambase",
-        lambda: against_svc(twinsvm.ILSTSVM(), uci("spambase")),
+        lambda: against_svc(twinsvm.ILSTSVM(), uci("spambase"), 1.5),
     ),
     "letter-kernel": (
         "Gaussian fit with defaults, Letter",
@@ -188,6 +190,10 @@ RACES: dict[str, tuple[str, Callable[[], Any]]] = {
     "predict-classes": (
         "Linear predict, 200,000 × 16, 26 classes",
         lambda: linear_predict(200_000, 16, 26),
+    ),
+    "predict-rest": (
+        "The same, one against the rest",
+        lambda: linear_predict(200_000, 16, 26, multiclass="rest"),
     ),
     "predict-one": ("Linear predict, one row", lambda: linear_predict(1, 32)),
     "predict-one-kernel": (

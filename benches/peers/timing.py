@@ -32,7 +32,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Race:
-    """One job done two ways. `agree` raises if their results differ, and says how close they are."""
+    """One job done two ways. `agree` says how close the results are, or raises."""
 
     peer_name: str
     ours: Callable[[], Any]

@@ -1,8 +1,8 @@
 //! The Python package's own virtual environment under `target`, and the checks that run in it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -33,45 +33,46 @@ impl Environment {
         Ok(Some(environment))
     }
 
-    /// The environment's interpreter, to run in the workspace's folder.
-    pub fn python(&self) -> Command {
-        let mut command = Command::new(self.interpreter());
+    /// One of the environment's commands, to run in the workspace's folder.
+    fn command(&self, program: &str) -> Result<Command> {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let own = ["bin", "Scripts"].map(|name| self.folder.join(name));
+        let mut command = Command::new(program);
         command
             .current_dir(root())
-            .env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
-        command
+            .env(
+                "PATH",
+                env::join_paths(own.into_iter().chain(env::split_paths(&inherited)))?,
+            )
+            .env("CARGO_INSTALL_ROOT", &self.folder)
+            .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
+            .env("PIP_QUIET", "1");
+        Ok(command)
+    }
+
+    /// The environment's interpreter.
+    pub fn python(&self) -> Result<Command> {
+        self.command("python")
     }
 
     /// Installs what a requirements file names.
     pub fn install_requirements(&self, file: &Path) -> Result<()> {
-        run(self.pip_install().arg("--requirement").arg(file))
-    }
-
-    /// Builds the wheel from this checkout and installs it.
-    pub fn install_package(&self) -> Result<()> {
-        let wheels = self.folder.join("wheels");
-        if wheels.exists() {
-            fs::remove_dir_all(&wheels)?;
-        }
-        let mut maturin = Command::new(self.interpreter().with_file_name("maturin"));
-        maturin.args(["build", "--release", "--out"]).arg(&wheels);
-        run(maturin
-            .arg("--interpreter")
-            .arg(self.interpreter())
-            .current_dir(package()))?;
-        let wheel = fs::read_dir(&wheels)?
-            .next()
-            .context("maturin built no wheel")??;
         run(self
-            .pip_install()
-            .args(["--force-reinstall", "--no-deps"])
-            .arg(wheel.path()))
+            .command("pip")?
+            .args(["install", "--requirement"])
+            .arg(file))
     }
 
-    fn pip_install(&self) -> Command {
-        let mut command = self.python();
-        command.args(["-m", "pip", "install", "--quiet"]);
-        command
+    /// Installs the program and the package here by the README's own commands, which tests them.
+    pub fn install_product(&self) -> Result<()> {
+        let readme = fs::read_to_string(root().join("README.md"))?;
+        for program in ["cargo", "pip"] {
+            let start = format!("{program} install ");
+            let line = readme.lines().find(|line| line.starts_with(&start));
+            let line = line.with_context(|| format!("the README has no `{start}` line"))?;
+            run(self.command(program)?.args(line.split_whitespace().skip(1)))?;
+        }
+        Ok(())
     }
 
     fn interpreter(&self) -> PathBuf {
@@ -89,24 +90,27 @@ pub fn test() -> Result<()> {
         eprintln!("Skipped the Python tests: {}.", Environment::NEEDS);
         return Ok(());
     };
-    environment.install_package()?;
+    environment.install_product()?;
     run(environment
-        .python()
+        .python()?
         .args(["-m", "pytest", "--quiet"])
         .current_dir(package()))
 }
 
-/// Runs ruff on all Python in the workspace, and mypy on the package.
+/// Runs ruff on all Python in the workspace, and mypy on all but the tests.
 pub fn lint() -> Result<()> {
     let environment = Environment::prepare()?.context(Environment::NEEDS)?;
-    run(environment.python().args(["-m", "ruff", "check"]))?;
+    run(environment.python()?.args(["-m", "ruff", "check"]))?;
     run(environment
-        .python()
+        .python()?
         .args(["-m", "ruff", "format", "--check"]))?;
-    run(environment
-        .python()
-        .args(["-m", "mypy"])
-        .current_dir(package()))
+    environment.install_requirements(&peers().join("requirements.txt"))?;
+    run(environment.python()?.args(["-m", "mypy"]))
+}
+
+/// The folder of the benchmark's scripts.
+pub fn peers() -> PathBuf {
+    root().join("benches/peers")
 }
 
 fn package() -> PathBuf {

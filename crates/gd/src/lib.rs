@@ -29,7 +29,3 @@ pub use error::{Error, Result};
 pub use filter::{Filter, Lms, Nlms, Rls};
 pub use linalg_core::Rows;
 pub use schedule::Schedule;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/gradient-descent.md")]
-struct Manual;

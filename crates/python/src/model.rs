@@ -16,6 +16,7 @@ use crate::{params, table, threads};
 /// Prediction looks for Ctrl-C after about this many multiplications.
 const PREDICT_CHUNK_WORK: usize = 1 << 31;
 
+type Ids<'py> = Bound<'py, PyArray1<u32>>;
 type Plane<'py> = (Py<PyAny>, Option<Py<PyAny>>, Floats<'py>, f64);
 
 /// The lock lets threads predict from a model while another teaches it.
@@ -178,7 +179,7 @@ impl Model {
         py: Python<'py>,
         batch: Batch,
         jobs: Option<isize>,
-    ) -> PyResult<(Bound<'py, PyArray1<u32>>, Vec<Py<PyAny>>)> {
+    ) -> PyResult<(Ids<'py>, Vec<Py<PyAny>>)> {
         let (ids, labels) = self.update(py, &batch, jobs, |model, data| {
             let predicted = Dataset::new(data.rows(), &model.predict_then_learn(data)?)?;
             Ok((predicted.ids().to_vec(), predicted.classes().to_vec()))
@@ -200,7 +201,7 @@ impl Model {
         &self,
         x: PyReadonlyArray2<'py, f64>,
         jobs: Option<isize>,
-    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+    ) -> PyResult<Ids<'py>> {
         Ok(self
             .judge(&x, jobs, |model, rows| model.predict_ids(rows))?
             .into_pyarray(x.py()))

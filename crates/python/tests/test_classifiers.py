@@ -155,3 +155,12 @@ def test_a_kernel_too_large_for_memory_is_refused():
     X = np.random.default_rng(0).normal(size=(200_000, 2))
     with pytest.raises(ValueError, match=r"GiB.*landmarks"):
         ILSTSVM(landmarks="all").fit(X, X[:, 0] > 0)
+
+
+def test_landmarks_and_planes_give_the_decision_function(worked):
+    X, y = worked
+    model = ILSTSVM(gamma=0.5, landmarks=4, scale="none").fit(X, y)
+    kernel = np.exp(-0.5 * ((X[:, None] - model.landmarks_) ** 2).sum(axis=2))
+    later, earlier = (np.abs(kernel @ plane.w + plane.b) for plane in model.planes_)
+    assert_allclose(model.decision_function(X), earlier - later)
+    assert ILSTSVM(kernel="linear").fit(X, y).landmarks_ is None

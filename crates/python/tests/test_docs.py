@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
-MANUAL = Path(__file__).parents[3] / "docs" / "python.md"
+import pytest
 
 
-def test_every_snippet_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_every_snippet_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    snippets = re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+    text = (Path(__file__).parents[3] / page).read_text(encoding="utf-8")
+    snippets = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert snippets
     exec("\n".join(snippets), {})

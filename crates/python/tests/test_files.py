@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,9 @@ from sklearn.base import clone
 
 import twinsvm
 
-WORKSPACE = Path(__file__).parents[3]
-
 
 def program(*arguments):
-    command = ["cargo", "run", "--quiet", "--release", "--bin", "twinsvm", "--", *arguments]
-    return subprocess.check_output(command, cwd=WORKSPACE, text=True)
+    return subprocess.check_output(["twinsvm", *arguments], text=True)
 
 
 @pytest.mark.parametrize(

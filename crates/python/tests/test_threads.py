@@ -53,7 +53,7 @@ def test_ctrl_c_stops_a_long_fit(estimator, rows):
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            estimator.fit(X, np.arange(rows) % 2)
+            estimator.fit(X, (X[:, 0] > X[:, 1]) ^ (np.arange(rows) % 5 == 0))
     finally:
         timer.cancel()
     assert not hasattr(estimator, "n_features_in_")

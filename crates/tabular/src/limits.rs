@@ -1,5 +1,7 @@
 //! The sizes beyond which a file is refused.
 
+pub use twinsvm::limits::CLASSES;
+
 /// Bytes in one row, and in everything above the first row.
 pub const LINE_BYTES: usize = 32 << 20;
 /// Features of a row, before and after one-hot coding.
@@ -10,8 +12,6 @@ pub const SPARSE_INDEX: usize = 2_000_000;
 pub const CATEGORIES: usize = 10_000;
 /// Bytes in the name of a category or class.
 pub const WORD_BYTES: usize = 4096;
-/// Classes in a file.
-pub const CLASSES: usize = 1000;
 /// Numbers in a table that is held in memory whole.
 pub const LOADED_VALUES: usize = 1 << 30;
 /// How many times its own size a gzip file may grow, once it is past [`GZIP_GRACE_BYTES`].

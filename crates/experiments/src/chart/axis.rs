@@ -53,6 +53,7 @@ impl Axis {
     }
 
     /// Spans positive values, with ticks at powers of ten and, on a short range, between them.
+    #[cfg_attr(not(feature = "paper"), expect(dead_code))]
     pub fn logarithmic(
         title: &str,
         values: impl IntoIterator<Item = f64>,

@@ -44,6 +44,7 @@ pub(crate) fn colour(index: usize) -> Colour {
 
 /// How a series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "paper"), expect(dead_code))]
 pub(crate) enum Mark {
     /// Dots of this radius.
     Dots(u32),

@@ -110,7 +110,7 @@ impl<'a> Map<'a> {
                 let [(a, f), (b, g)] = [edge[0], edge[1]]
                     .map(|node| (nodes[node], values[node * colours.len() + function]));
                 let t = f / (f - g);
-                ((f < 0.0) != (g < 0.0)).then(|| (a.0 + t * (b.0 - a.0), a.1 + t * (b.1 - a.1)))
+                ((f < 0.0) != (g < 0.0)).then_some((a.0 + t * (b.0 - a.0), a.1 + t * (b.1 - a.1)))
             };
             for corner in (0..cells * side).filter(|corner| corner % side < cells) {
                 let around = [corner, corner + 1, corner + side + 1, corner + side, corner];

@@ -9,7 +9,9 @@ use std::fmt;
 use serde::Serialize;
 use twinsvm::{Kernel, Method};
 
-pub(crate) use folds::{Folds, SEARCH_ROWS, accuracy, hits, stratified_sample};
+#[cfg(feature = "paper")]
+pub(crate) use folds::hits;
+pub(crate) use folds::{Folds, SEARCH_ROWS, accuracy, stratified_sample};
 pub use grid::Chosen;
 pub(crate) use grid::Recipe;
 pub(crate) use timing::{median_seconds, on_one_thread};
