@@ -49,7 +49,7 @@ impl Cholesky {
         for (j, penalty) in ridge.penalty.diagonal.iter().enumerate() {
             lower[(j, j)] += penalty;
         }
-        dense::factor(lower.as_mut(), Default::default())?;
+        dense::factor(lower.as_mut())?;
 
         let weight = spread.weight + ridge.penalty.bias;
         let share = ridge.penalty.bias / weight;

@@ -8,6 +8,7 @@ mod batch;
 mod block_sum;
 mod cholesky;
 mod dense;
+mod embedding;
 mod error;
 mod inverse;
 mod moments;
@@ -20,7 +21,8 @@ mod tracker;
 
 pub use batch::{Batch, Change, RowMap, SKIP};
 pub use cholesky::Cholesky;
-pub use dense::{Embedding, products};
+pub use dense::products;
+pub use embedding::Embedding;
 pub use error::Error;
 pub use inverse::Inverse;
 pub use moments::{MomentParts, Moments};

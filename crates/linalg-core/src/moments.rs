@@ -26,7 +26,7 @@ pub struct MomentParts {
 
 impl Moments {
     /// No rows yet, to be measured from `shift`.
-    pub fn about(shift: Vec<f64>) -> Self {
+    pub(crate) fn about(shift: Vec<f64>) -> Self {
         let size = shift.len() + 1;
         Self(MomentParts {
             shift,
@@ -141,7 +141,7 @@ impl Moments {
 
     /// Adds one row, or removes it if `weight` is negative, in twice the working precision:
     /// adding and then removing an outlier leaves next to no trace.
-    pub fn add_row(&mut self, row: &[f64], weight: f64) {
+    pub(crate) fn add_row(&mut self, row: &[f64], weight: f64) {
         self.compensate();
         let MomentParts {
             shift,
@@ -297,7 +297,7 @@ impl Moments {
             column.copy_from_slice(self.column(index));
             column[0] += self.slack(before, index);
         }
-        dense::factor(matrix.as_mut(), Default::default()).is_ok()
+        dense::factor(matrix.as_mut()).is_ok()
     }
 
     /// `out = G u`.

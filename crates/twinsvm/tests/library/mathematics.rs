@@ -217,6 +217,30 @@ fn more_features_than_rows_match_qr() {
     }
 }
 
+/// Enough rows that the factor of their inner products is computed in blocks.
+#[test]
+fn wide_rows_that_depend_on_one_another_match_qr() {
+    let table = Table::clouds(4, 150, 520, 2);
+    let repeated = table.pick((0..3).chain(0..150).chain(20..90));
+    let low_rank = table.edited(|row, column, _| {
+        crate::support::reference::dot(
+            &table.row(row)[..5],
+            &table.row(column % 150)[column / 150..][..5],
+        )
+    });
+    let params = linear(Method::Ilstsvm);
+    for table in [&repeated, &low_rank] {
+        assert_matches_qr(&params, table, 1e-7);
+    }
+    let mut stream = table.pick(0..100).fit(&params);
+    stream.learn(&table.pick(100..150).data()).unwrap();
+    let widened = table.pick((0..150).chain(0..150)).weighted(|_| 0.5);
+    let by_moments = params
+        .fit_with_map(stream.feature_map(), &widened.data())
+        .unwrap();
+    crate::support::assert_equal(&stream, &by_moments, &table);
+}
+
 #[test]
 fn two_hundred_rows_of_twenty_thousand_features_fit() {
     let table = Table::clouds(5, 240, 20_000, 2);
