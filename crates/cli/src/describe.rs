@@ -53,6 +53,18 @@ pub fn encoded_names(schema: &Schema, position: usize) -> Vec<String> {
 /// What a pass over a file had to put right.
 pub fn reading_notes(reading: &Reading, schema: &Schema) -> Vec<String> {
     let mut notes = Vec::new();
+    if reading.skipped_lines > 0 {
+        notes.push(format!(
+            "skipped {} above the table",
+            counted(reading.skipped_lines, "line")
+        ));
+    }
+    if reading.empty_rows > 0 {
+        notes.push(format!(
+            "skipped {} with every cell empty",
+            counted(reading.empty_rows, "row")
+        ));
+    }
     for (counts, noun, fate) in [
         (
             &reading.filled,
@@ -130,7 +142,7 @@ pub fn model_lines(model: &Model, schema: &Schema) -> Vec<String> {
         options += &format!(" --degree {} --coef0 {}", params.degree, params.coef0);
     }
     let Penalties { c1, c2, c3, c4 } = params.penalties();
-    options += &match (c1 == c2 && c3 == c4, c3 > 0.0) {
+    options += &match (c1 == c2 && c3 == c4, c3 > 0.0 || params.method.has_ridge()) {
         (true, true) => format!(" --c {c1} --ridge {c3}"),
         (true, false) => format!(" --c {c1}"),
         (false, _) => format!(" --c1 {c1} --c2 {c2} --c3 {c3} --c4 {c4}"),

@@ -1,12 +1,14 @@
 //! From an open file to a model: what `train` does once and `cv` does for each fold.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use tabular::{Choices, Labels, Reading, Survey, Table};
 use twinsvm::schema::Schema;
 use twinsvm::{
-    Accumulator, Error, FeatureMap, Kernel, Landmarks, Method, Metric, Model, Params, Search, Tuned,
+    Accumulator, Error, FeatureMap, Kernel, Landmarks, Method, Metric, Model, NumericalError,
+    Params, Search, Tuned,
 };
 
+use crate::describe::column_name;
 use crate::progress::Bar;
 
 /// A file of up to this many numbers is tuned on whole, exactly as the library would do it.
@@ -27,13 +29,43 @@ pub fn afresh(
     metric: Option<Metric>,
     bar: &Bar,
 ) -> Result<Fitted> {
+    let survey = table.survey(choices)?;
+    let schema = survey.schema.clone();
+    surveyed(table, survey, params, metric, bar).map_err(|error| {
+        let Some(Error::Numerical(NumericalError::OutOfRange { column })) = error.downcast_ref()
+        else {
+            return error;
+        };
+        let holds = |&position: &usize| {
+            schema
+                .place(position)
+                .is_some_and(|place| place.contains(column))
+        };
+        match (0..schema.columns().len()).find(holds) {
+            Some(position) if params.kernel != Kernel::Poly => anyhow!(
+                "{}: the values of {} are too large or too small to square; rescale them",
+                table.name(),
+                column_name(&schema, position)
+            ),
+            _ => error,
+        }
+    })
+}
+
+fn surveyed(
+    table: &mut Table,
+    survey: Survey,
+    params: &Params,
+    metric: Option<Metric>,
+    bar: &Bar,
+) -> Result<Fitted> {
     let Survey {
         schema,
         rows,
         sample,
         notes,
         ..
-    } = table.survey(choices)?;
+    } = survey;
     let full_kernel = params.kernel != Kernel::Linear && params.landmarks == Landmarks::All;
     let small = rows.saturating_mul(schema.width()) <= SMALL_FILE_VALUES;
     let whole = (small || full_kernel || !params.method.is_incremental())

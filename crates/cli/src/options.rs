@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tabular::{Choices, Opening, Table};
-use twinsvm::schema::{Role, Schema, name_key};
-use twinsvm::{Kernel, Landmarks, Method, Metric, Multiclass, Params, Rule, Scale};
+use twinsvm::schema::Schema;
+use twinsvm::{Kernel, Landmarks, Method, Metric, Model, Multiclass, Params, Rule, Scale};
 
 use crate::progress::Bar;
 
@@ -84,36 +84,6 @@ impl ColumnOptions {
             },
             roles: None,
         }
-    }
-
-    /// With --like these options can only repeat what the model's schema says.
-    pub fn check_against(&self, schema: &Schema) -> Result<()> {
-        let check = |option: &str, specs: &[String], agrees: fn(&Role) -> bool| {
-            for spec in specs {
-                let (first, last) = spec.split_once('-').unwrap_or((spec, spec));
-                let numbers = first.parse().unwrap_or(0)..=last.parse().unwrap_or(0);
-                let columns = schema
-                    .columns()
-                    .iter()
-                    .zip(schema.sparse_base().unwrap_or(1)..);
-                let named = columns
-                    .filter(|(c, n)| numbers.contains(n) || name_key(&c.name) == name_key(spec));
-                let verdicts: Vec<bool> = named.map(|(column, _)| agrees(&column.role)).collect();
-                ensure!(
-                    !verdicts.is_empty() && !verdicts.contains(&false),
-                    "{option} {spec} is not how the --like model reads its columns"
-                );
-            }
-            Ok(())
-        };
-        check("--label", self.label.as_slice(), |role| {
-            *role == Role::Label
-        })?;
-        check("--ignore", &self.ignore, |role| *role == Role::Ignored)?;
-        check("--keep", &self.keep, |role| role.width() > 0)?;
-        check("--text", &self.text, |role| {
-            matches!(role, Role::Text { .. })
-        })
     }
 }
 
@@ -203,7 +173,7 @@ impl ModelOptions {
     }
 
     /// The parameters of a shard. Those that shape the feature map cannot change.
-    pub fn like(&self, model: &Params) -> Result<Params> {
+    pub fn like(&self, pattern: &Model) -> Result<Params> {
         fn fixed<T: PartialEq + Display>(
             name: &str,
             given: Option<T>,
@@ -217,11 +187,19 @@ impl ModelOptions {
             }
             Ok(())
         }
+        let (model, kept) = (
+            pattern.params(),
+            Landmarks::Count(pattern.feature_map().dim()),
+        );
         fixed("kernel", self.kernel, Some(model.kernel))?;
         fixed("gamma", self.gamma, model.gamma)?;
         fixed("degree", self.degree, Some(model.degree))?;
         fixed("coef0", self.coef0, Some(model.coef0))?;
-        fixed("landmarks", self.landmarks, Some(model.landmarks))?;
+        fixed(
+            "landmarks",
+            self.landmarks.filter(|&given| given != kept),
+            Some(model.landmarks),
+        )?;
         fixed("scale", self.scale, Some(model.scale))?;
         let mut base = Params {
             window: None,

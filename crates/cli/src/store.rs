@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use same_file::{Handle, is_same_file};
 use twinsvm::Model;
-use twinsvm::schema::Schema;
+use twinsvm::schema::{Schema, Vocabulary};
 
 use crate::terminal::tell;
 
@@ -27,14 +27,28 @@ pub fn schema(model: &Model) -> Result<Schema> {
     }
 }
 
+/// A model whose classes a file's labels must match.
+pub fn load_for_labels(path: &Path) -> Result<(Model, Schema)> {
+    let (model, schema) = load(path)?;
+    let mut spellings = Vocabulary::default();
+    for (position, class) in model.classes().iter().enumerate() {
+        let twin = spellings.add(&class.to_string());
+        ensure!(
+            twin == position,
+            "{}: in a file, its classes {:?} and {:?} are two spellings of one",
+            path.display(),
+            spellings.words()[twin],
+            class.to_string()
+        );
+    }
+    Ok((model, schema))
+}
+
 /// A model that is about to learn, forget or merge.
 pub fn load_for_change(path: &Path) -> Result<(Model, Schema)> {
-    let (model, schema) = load(path)?;
-    match model.params().method {
-        _ if model.can_learn() => Ok((model, schema)),
-        method if method.is_incremental() => Err(naming(path, twinsvm::Error::PredictOnly)),
-        method => Err(naming(path, twinsvm::Error::NotIncremental(method))),
-    }
+    let (model, schema) = load_for_labels(path)?;
+    model.check_learns().map_err(|error| naming(path, error))?;
+    Ok((model, schema))
 }
 
 fn naming(path: &Path, error: twinsvm::Error) -> anyhow::Error {
@@ -83,6 +97,11 @@ impl Claim {
                 lock: None,
             });
         }
+        ensure!(
+            !holds_something_else(given),
+            "{}: it exists and is not a model; remove it or choose another name",
+            context()
+        );
         // Every name of the model must lead to one lock, and a link must stay a link.
         let path = fs::canonicalize(given).unwrap_or_else(|_| given.to_owned());
         let mut name = OsString::from(".");
@@ -97,13 +116,18 @@ impl Claim {
     }
 
     pub fn save(&self, model: &Model) -> Result<()> {
-        if self.lock.is_some() {
-            return model
-                .save(&self.path)
-                .map_err(|error| naming(&self.path, error));
-        }
-        write(&self.path, model.to_bytes())
+        model
+            .save(&self.path)
+            .map_err(|error| naming(&self.path, error))
     }
+}
+
+/// A slip after -o must not cost the user a data file.
+fn holds_something_else(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    read.is_ok_and(|count| count > 0)
+        && matches!(Model::from_bytes(&start), Err(twinsvm::Error::NotAModel))
 }
 
 /// The system frees the lock of a killed run, so a lock file left behind blocks nobody.

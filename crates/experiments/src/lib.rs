@@ -20,7 +20,7 @@ pub use comparison::{Cell, Comparison, Ranking, Shape, Skipped, compare};
 pub use error::Error;
 pub use plot::plot;
 pub use protocol::{Chosen, Contender, Protocol};
-pub use stats::RankTest;
+pub use stats::{RankTest, std_dev};
 
 /// How far a long run has come.
 #[derive(Clone, Copy, Debug)]

@@ -12,7 +12,7 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
 }
 
 /// The sample standard deviation.
-pub(crate) fn std_dev(values: &[f64]) -> f64 {
+pub fn std_dev(values: &[f64]) -> f64 {
     values.std_dev()
 }
 

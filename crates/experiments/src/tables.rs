@@ -122,6 +122,13 @@ impl Comparison {
         if kernel != Kernel::Linear {
             accuracy.note += " SMI-ILSTSVM and reduced ILSTSVM take 30% of the training rows \
                               as landmarks, and the others all.";
+            if self
+                .datasets
+                .iter()
+                .any(|shape| shape.landmark_cap.is_some())
+            {
+                accuracy.note += " No method takes more than the cap that Table 1 gives.";
+            }
         }
         for skipped in self
             .skipped

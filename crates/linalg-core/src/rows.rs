@@ -132,6 +132,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Fills `out` from one row, starting at column `first`.
+    #[doc(hidden)]
     pub fn copy_part(&self, row: usize, first: usize, out: &mut [f64]) {
         match self.as_slice() {
             Some(values) => out.copy_from_slice(&values[row * self.width + first..][..out.len()]),
@@ -142,6 +143,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Replaces `out` by the chosen rows, in row-major order.
+    #[doc(hidden)]
     pub fn gather(&self, rows: impl ExactSizeIterator<Item = usize> + Clone, out: &mut Vec<f64>) {
         let width = self.width;
         let Some(stride) = self.column_stride else {
@@ -163,6 +165,7 @@ impl<'a> Rows<'a> {
     }
 
     /// These rows less `origin`, stored in `out` in the order that suits a product with them.
+    #[doc(hidden)]
     pub fn minus<'o>(&self, origin: &[f64], out: &'o mut Vec<f64>) -> Rows<'o> {
         let Self {
             len, width, values, ..

@@ -50,7 +50,13 @@ impl Model {
         change: impl FnOnce(&mut twinsvm::Model, &Dataset) -> twinsvm::Result<T> + Send,
     ) -> PyResult<T> {
         let model = &mut *self.write(py);
-        let row_work = model.feature_map().dim().pow(2) * model.classes().len();
+        // A young stream's landmarks grow with the batch.
+        let growth = if model.is_provisional() {
+            batch.shape().0
+        } else {
+            0
+        };
+        let row_work = (model.feature_map().dim() + growth).pow(2) * model.classes().len();
         batch.run(jobs, row_work, |data| change(model, data))
     }
 
@@ -169,8 +175,14 @@ impl Model {
         self.update(py, &batch, jobs, twinsvm::Model::learn)
     }
 
-    fn forget(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<()> {
-        self.update(py, &batch, jobs, twinsvm::Model::forget)
+    /// The number of features or landmarks before and after.
+    fn forget(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<(usize, usize)> {
+        self.update(py, &batch, jobs, |model, data| {
+            let before = model.feature_map().dim();
+            model
+                .forget(data)
+                .map(|()| (before, model.feature_map().dim()))
+        })
     }
 
     /// Each prediction as a position in the labels that follow, which a window may have dropped.

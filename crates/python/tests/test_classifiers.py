@@ -164,3 +164,21 @@ def test_landmarks_and_planes_give_the_decision_function(worked):
     later, earlier = (np.abs(kernel @ plane.w + plane.b) for plane in model.planes_)
     assert_allclose(model.decision_function(X), earlier - later)
     assert ILSTSVM(kernel="linear").fit(X, y).landmarks_ is None
+
+
+def test_a_frame_with_boolean_columns_in_another_order(blobs):
+    X, y = blobs
+    frame = pd.DataFrame({"a": X[:, 0], "high": X[:, 1] > 10})
+    model = ILSTSVM(kernel="linear").fit(frame, y)
+    assert_allclose(model.decision_function(frame[["high", "a"]]), model.decision_function(frame))
+
+
+def test_a_class_weight_for_no_class_is_refused(worked):
+    with pytest.raises(ValueError, match="class_weight has '1'"):
+        ILSTSVM(class_weight={"1": 5}).fit(*worked)
+
+
+def test_best_params_give_the_same_model_again(worked):
+    search = TwinSVMCV().fit(*worked)
+    again = TwinSVMCV(**search.best_params_).fit(*worked)
+    assert_array_equal(again.decision_function(worked[0]), search.decision_function(worked[0]))

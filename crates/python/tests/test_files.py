@@ -82,3 +82,9 @@ def test_we_read_the_programs_models_with_text_and_gaps(classes, blobs, tmp_path
     frame[:50].to_csv(tmp_path / "more.csv", index=False)
     program("update", path, tmp_path / "more.csv")
     assert program("predict", tmp_path / "ours", data) == program("predict", path, data)
+
+
+@pytest.mark.parametrize("classes", [["false", "true"], [False, True]])
+def test_words_stay_words_and_booleans_booleans(classes, worked, tmp_path):
+    twinsvm.ILSTSVM().fit(worked[0], np.array(classes)[worked[1]]).save(tmp_path / "model")
+    assert twinsvm.load(tmp_path / "model").classes_.tolist() == classes

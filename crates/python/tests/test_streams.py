@@ -65,3 +65,10 @@ def test_a_refused_update_changes_nothing(estimator, blobs):
 @pytest.mark.parametrize("method", [TWSVM, WLSTSVM])
 def test_batch_methods_offer_no_updates(method):
     assert not hasattr(method(), "partial_fit")
+
+
+def test_forgetting_most_landmarks_warns(blobs):
+    X, y = blobs
+    model = ILSTSVM().fit(X[:300], y[:300]).partial_fit(X[300:], y[300:])
+    with pytest.warns(UserWarning, match="only 20 remain"):
+        model.forget(X[:280], y[:280])

@@ -1,5 +1,7 @@
 //! What the user says about the columns of a training file.
 
+use std::ops::Range;
+
 use twinsvm::schema::{Role, Schema, name_key};
 
 use crate::error::{Fault, column_title};
@@ -43,6 +45,47 @@ impl Use {
 }
 
 impl Choices {
+    /// Says which choice, if any, does more than repeat how `schema` reads its columns.
+    pub fn check_against(&self, schema: &Schema) -> Result<(), String> {
+        let names: Vec<String> = schema
+            .columns()
+            .iter()
+            .map(|column| column.name.clone())
+            .collect();
+        let meant = |spec: &str| match schema.sparse_base() {
+            None => columns(spec, &names).ok(),
+            Some(base) => numbered(spec).map(|(first, last)| {
+                // Indices that the model never saw mean no column, and the label has none.
+                let place = |index: usize| index.saturating_sub(base as usize).min(names.len() - 1);
+                place(first)..place(last.saturating_add(1))
+            }),
+        };
+        let check = |option: &str, specs: &[String], agrees: fn(&Role) -> bool| {
+            let all_agree = |range: Range<usize>| {
+                schema.columns()[range]
+                    .iter()
+                    .all(|column| agrees(&column.role))
+            };
+            match specs
+                .iter()
+                .find(|spec| !meant(spec).is_some_and(all_agree))
+            {
+                Some(spec) => Err(format!(
+                    "{option} {spec} is not how the --like model reads its columns"
+                )),
+                None => Ok(()),
+            }
+        };
+        check("--label", self.label.as_slice(), |role| {
+            *role == Role::Label
+        })?;
+        check("--ignore", &self.ignore, |role| *role == Role::Ignored)?;
+        check("--keep", &self.keep, |role| role.width() > 0)?;
+        check("--text", &self.text, |role| {
+            matches!(role, Role::Text { .. })
+        })
+    }
+
     /// The use of each column of a file that has columns.
     pub(crate) fn uses(&self, layout: &Layout) -> Result<Vec<Use>, Fault> {
         if layout.format == Format::Libsvm {
@@ -102,15 +145,25 @@ pub(crate) fn numbered(spec: &str) -> Option<(usize, usize)> {
     (first <= last).then_some((first, last))
 }
 
-fn columns(spec: &str, names: &[String]) -> Result<std::ops::Range<usize>, Fault> {
+fn columns(spec: &str, names: &[String]) -> Result<Range<usize>, Fault> {
     let count = names.len();
     let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
         (0..count).filter(|&i| same(&names[i])).collect()
     };
-    if let Some((first, last)) = numbered(spec).filter(|&(a, b)| a >= 1 && b <= count) {
-        return Ok(first - 1..last);
-    }
     let mut found = matching(&|name| name == spec.trim());
+    if let Some((first, last)) = numbered(spec).filter(|&(a, b)| a >= 1 && b <= count) {
+        return match found
+            .iter()
+            .map(|column| column + 1)
+            .find(|&named| first == last && named != first)
+        {
+            Some(named) => Err(Fault::new(format!(
+                "{spec} is the name of column {named} and also a column number; \
+                 write {named}-{named} for the name, or {first}-{last} for the number"
+            ))),
+            None => Ok(first - 1..last),
+        };
+    }
     if found.is_empty() {
         found = matching(&|name| !name.is_empty() && name_key(name) == name_key(spec));
     }

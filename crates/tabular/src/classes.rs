@@ -1,5 +1,7 @@
 //! Numbers the classes of a file in the order that they appear.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use twinsvm::schema::{Vocabulary, is_missing};
 
@@ -27,7 +29,7 @@ impl Classes {
         let text = word(cell)?;
         if is_missing(text) || text.eq_ignore_ascii_case("nan") {
             let problem = format!(
-                "the label is missing ({}); every row needs one",
+                "the label is missing ({}); every row needs one, and --label chooses its column",
                 quoted(text)
             );
             return Err(Fault::new(problem));
@@ -42,6 +44,18 @@ impl Classes {
     /// Each class as it was first written.
     pub fn spellings(&self) -> &[String] {
         self.spellings.words()
+    }
+
+    /// Each other spelling that was met, with that of its class, in a fixed order.
+    pub fn respelled(&self) -> impl Iterator<Item = (&[u8], &String)> {
+        let all = self
+            .by_cell
+            .iter()
+            .map(|(cell, &id)| (cell.trim_ascii(), &self.spellings()[id as usize]));
+        let others: BTreeSet<_> = all
+            .filter(|(cell, class)| *cell != class.as_bytes())
+            .collect();
+        others.into_iter()
     }
 
     pub fn too_many(&self) -> bool {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use twinsvm::schema::{Role, Schema};
+
 use crate::Opening;
 use crate::error::{Fault, utf8};
 use crate::fields::{Decimal, Dialect, Field, Kind, comma_number, may_group_thousands};
@@ -95,10 +97,34 @@ impl<'a> Split<'a> {
         }
         match self.separator {
             b';' if points + commas == 0 => Decimal::Either,
-            b';' if points == 0 || sure_commas > 0 => Decimal::Comma,
+            b';' if points == 0 || sure_commas > 0 || self.points_group_thousands() => {
+                Decimal::Comma
+            }
             _ if sure_commas > 0 && commas > points => Decimal::Comma,
             _ => Decimal::Point,
         }
+    }
+
+    /// Whether every point is like that of `1.665`, and a column also has numbers like `750`.
+    fn points_group_thousands(&self) -> bool {
+        let grouped = |field: &Field| may_group_thousands(field, b'.');
+        let number = |field: &&Field| Kind::of(field).number().is_some();
+        let has_point = |field: &&Field| field.contains(&b'.');
+        let mixed = |column: usize| {
+            let mut cells = self
+                .rows
+                .iter()
+                .filter_map(|row| row.get(column))
+                .filter(number);
+            cells.clone().any(grouped) && cells.any(|cell| !has_point(&cell))
+        };
+        self.rows
+            .iter()
+            .flatten()
+            .filter(has_point)
+            .filter(number)
+            .all(grouped)
+            && (0..self.width).any(mixed)
     }
 }
 
@@ -128,7 +154,9 @@ pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fa
     let used = usual.map(Row::used_width).max().unwrap_or(0);
     let names = match top.header {
         None => vec![String::new(); used.max(1)],
-        Some(i) => names(&rows[i], body, used).map_err(|f| f.line(split.spans[i].line))?,
+        Some(i) => {
+            names(&rows[i], body, used, opening.schema).map_err(|f| f.line(split.spans[i].line))?
+        }
     };
     let mut layout = Layout::new(Format::Delimited, dialect, names);
     layout.padding = split.width.saturating_sub(layout.names.len());
@@ -141,14 +169,25 @@ pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fa
 }
 
 /// The column names, given that the rows fill `used` columns.
-fn names(header: &Row, body: &[Row], used: usize) -> Result<Vec<String>, Fault> {
+fn names(
+    header: &Row,
+    body: &[Row],
+    used: usize,
+    schema: Option<&Schema>,
+) -> Result<Vec<String>, Fault> {
     let named = &header.fields[..header.used_width().max(used).min(header.fields.len())];
     let name = |(i, name): (usize, &Field)| Ok(utf8(name).map_err(|f| f.column(i))?.to_owned());
     let names: Result<Vec<String>, Fault> = named.iter().enumerate().map(name).collect();
     let mut names = names?;
     let row_names: foldhash::HashSet<_> = body.iter().map(|row| row.fields.first()).collect();
     let fractions = |row: &Row| row.fields.first().is_some_and(|f| f.contains(&b'.'));
-    if names.len() + 1 == used && row_names.len() == body.len() && !body.iter().all(fractions) {
+    // Unless training had row names too, a stray separator is the likelier cause.
+    let expected = schema.is_none_or(|schema| schema.columns()[0].role == Role::Ignored);
+    if expected
+        && names.len() + 1 == used
+        && row_names.len() == body.len()
+        && !body.iter().all(fractions)
+    {
         // R's write.table gives the row names no heading.
         names.insert(0, String::new());
     }

@@ -63,7 +63,7 @@ impl Dialect {
     pub fn check_number(self, field: &[u8]) -> Result<(), Fault> {
         if self.decimal == Decimal::Comma && may_group_thousands(field, b'.') {
             return Err(Fault::new(format!(
-                "{} is ambiguous in a file with decimal commas; \
+                "{} is ambiguous, as this file seems to have decimal commas; \
                  write numbers without thousands separators",
                 quoted(field)
             )));

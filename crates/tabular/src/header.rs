@@ -1,10 +1,11 @@
 //! Tells titles, the header and the first row of data apart.
 
 use foldhash::HashSet;
-use twinsvm::schema::{Role, Schema, name_key};
+use twinsvm::schema::{Column, Role, Schema, name_key};
 
 use crate::Opening;
 use crate::fields::{Dialect, Field, Kind};
+use crate::label::is_label_name;
 
 /// A row near the start of a delimited file.
 pub(crate) struct Row<'a> {
@@ -61,7 +62,9 @@ pub(crate) fn find(rows: &[Row], width: usize, opening: &Opening) -> Top {
     };
     let is_data = |i: usize| {
         let row = &rows[i];
-        if opening.schema.is_some_and(|s| holds_known_word(row, s)) && row.fits(width) {
+        let is_row_of =
+            |schema| holds_known_word(row, schema) || only_fits_as_data(&rows[i..], schema, width);
+        if row.fits(width) && opening.schema.is_some_and(is_row_of) {
             return true;
         }
         if is_title(row, &rows[i + 1..], width) {
@@ -115,7 +118,11 @@ fn is_title(row: &Row, rest: &[Row], width: usize) -> bool {
 
 /// Whether the row is unlike the rows below it, in the way that names are.
 fn is_header(row: &Row, rest: &[Row], width: usize) -> bool {
-    let body: Vec<&Row> = rest.iter().filter(|row| row.fits(width)).collect();
+    let mut body: Vec<&Row> = rest.iter().filter(|row| row.fits(width)).collect();
+    if row.numbers().is_empty() && body.iter().any(|row| !row.numbers().is_empty()) {
+        // Files that were joined repeat their header.
+        body.retain(|other| other.fields != row.fields);
+    }
     let (mut numeric_columns, mut words_over_numbers, mut recurring, mut novel) = (0, 0, 0, 0);
     for (column, field) in row.fields[..width].iter().enumerate() {
         let is_number = |row: &&&Row| row.kinds[column].number().is_some();
@@ -136,7 +143,9 @@ fn is_header(row: &Row, rest: &[Row], width: usize) -> bool {
         }
     }
     let numbers = row.numbers();
-    if words_over_numbers > numbers.len() + recurring {
+    let names_the_label =
+        row.words().any(is_label_name) && recurring == 0 && words_over_numbers + novel > 0;
+    if words_over_numbers > numbers.len() + recurring || names_the_label {
         return true;
     }
     if numbers.is_empty() {
@@ -155,6 +164,26 @@ fn is_header(row: &Row, rest: &[Row], width: usize) -> bool {
     }
     let series = counts_up || (monotone && numbers.len() >= 5);
     series && recurring == 0 && words_over_numbers + novel > 0
+}
+
+/// Whether the first row could be a row of the model, and nothing shows that it is not.
+fn only_fits_as_data(rows: &[Row], schema: &Schema, width: usize) -> bool {
+    let is_numeric = |column: &Column| matches!(column.role, Role::Number { .. });
+    if !schema.has_names() && !schema.columns().iter().any(is_numeric) {
+        // Words that it has not seen may be new categories, and it has no names to compare.
+        return true;
+    }
+    // A name and then gaps is a title only where a number should stand, or above a header.
+    let names_follow = || {
+        rows.iter().take(20).any(|row| {
+            holds_known_names(row, schema)
+                || (row.used_width() == width && row.words().count() == width)
+        })
+    };
+    rows[0].used_width() == 1
+        && !rows[0].commented
+        && !is_numeric(&schema.columns()[0])
+        && !names_follow()
 }
 
 fn holds_known_word(row: &Row, schema: &Schema) -> bool {

@@ -7,7 +7,7 @@ use twinsvm::schema::{Role, Vocabulary, name_key};
 use crate::choices::Use;
 use crate::classes::word;
 use crate::error::{Fault, quoted};
-use crate::fields::Kind;
+use crate::fields::{Kind, may_group_thousands};
 use crate::layout::Declared;
 use crate::limits::{CATEGORIES, WORD_BYTES};
 use crate::profile::{Profile, weighted_mean};
@@ -24,6 +24,8 @@ pub(crate) struct Evidence<'a> {
     pub position: usize,
     pub name: &'a str,
     pub has_header: bool,
+    /// The line of the first row.
+    pub first_line: u64,
     /// No other column could be a feature.
     pub alone: bool,
     pub chosen: Use,
@@ -178,10 +180,15 @@ impl Evidence<'_> {
             ),
         };
         let common = word_cells > 1 && word_cells * 20 >= word_cells + number_cells;
-        let codes = self.profile.is_whole() && (distinct_numbers <= FEW || words.len() > FEW);
+        // One word among many numbers more likely stands for a missing one.
+        let most_codes = if words.len() == 1 { FEW / 2 } else { FEW };
+        let codes =
+            self.profile.is_whole() && (distinct_numbers <= most_codes || words.len() > FEW);
         let text = number_cells == 0 || (common && (codes || words.len() > distinct_numbers));
         let remedy = if matches!(self.declared, Declared::Number) {
             "the header declares this column numeric"
+        } else if !text && !self.has_header && at.line == self.first_line {
+            "write a plain number or NA, or give --header yes if this line holds names"
         } else if !text {
             "write a plain number or NA, or give --text or --ignore for this column"
         } else if are_quantities(&words) {
@@ -264,5 +271,8 @@ fn are_quantities(words: &[(&[u8], Occurrence)]) -> bool {
         .count();
     let cells: usize = words.iter().map(|(_, at)| at.count).sum();
     let varied = words.len() > FEW || words.len() * 4 >= cells * 3;
-    first.is_some() && varied && alike * 10 >= words.len() * 9
+    let grouped = words
+        .iter()
+        .all(|(word, _)| may_group_thousands(word, b','));
+    grouped || (first.is_some() && varied && alike * 10 >= words.len() * 9)
 }

@@ -71,6 +71,24 @@ pub(crate) fn check(
     Err(in_column(Fault::new(problem + &advice)))
 }
 
+/// What may surprise the user about the classes.
+pub(crate) fn notes(scan: &Scan) -> Vec<String> {
+    let (spellings, counts) = (scan.classes.spellings(), scan.sample.counts());
+    let respelled = scan
+        .classes
+        .respelled()
+        .map(|(cell, class)| format!("the label {} is read as {}", quoted(cell), quoted(class)));
+    // In a long file that is often a header or a row of totals.
+    let is_long = counts.iter().sum::<usize>() > FEW;
+    let lone = (0..counts.len())
+        .filter(|&class| is_long && counts[class] == 1)
+        .map(|class| {
+            let (name, line) = (quoted(&spellings[class]), scan.first_lines[class]);
+            format!("the class {name} has only one row, on line {line}")
+        });
+    respelled.chain(lone).collect()
+}
+
 /// Names the columns that are more likely to be the label.
 fn advice(layout: &Layout, scan: &Scan, label: usize) -> Result<String, Fault> {
     let everything = vec![true; layout.names.len()];

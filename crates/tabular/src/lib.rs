@@ -28,7 +28,7 @@ mod infer;
 mod label;
 mod layout;
 mod libsvm;
-pub mod limits;
+mod limits;
 mod number;
 mod plan;
 mod profile;

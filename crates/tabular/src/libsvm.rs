@@ -15,12 +15,17 @@ pub(crate) const FRAMING: Framing = Framing {
 pub(crate) fn recognise(head: Head, schema: Option<&Schema>) -> bool {
     let (mut sparse, mut label_only, mut other) = (0, 0, 0);
     for span in head.spans(FRAMING).take(500) {
-        let (_, mut pairs) = split(span.of(head.bytes).text);
-        match pairs.next() {
-            None if !span.of(head.bytes).text.contains(&b',') => label_only += 1,
-            // Later pairs may be damaged, which is reported with its place.
-            Some(Ok((_, value))) if number(value).is_ok() => sparse += 1,
-            _ => other += 1,
+        let text = span.of(head.bytes).text;
+        let is_sound =
+            |pair: Result<(u64, &[u8]), _>| pair.is_ok_and(|(_, value)| number(value).is_ok());
+        let sound: Vec<bool> = split(text).1.take(20).map(is_sound).collect();
+        // A few damaged pairs are reported with their place; one time of day makes no sparse row.
+        if sound.iter().filter(|&&sound| sound).count() * 2 > sound.len() {
+            sparse += 1;
+        } else if sound.is_empty() && !text.contains(&b',') {
+            label_only += 1;
+        } else {
+            other += 1;
         }
     }
     let expected = schema.is_some_and(|s| s.sparse_base().is_some() && s.features() > 1);

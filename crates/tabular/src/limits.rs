@@ -1,20 +1,20 @@
 //! The sizes beyond which a file is refused.
 
-pub use twinsvm::limits::CLASSES;
+pub(crate) use twinsvm::limits::CLASSES;
 
 /// Bytes in one row, and in everything above the first row.
-pub const LINE_BYTES: usize = 32 << 20;
+pub(crate) const LINE_BYTES: usize = 32 << 20;
 /// Features of a row, before and after one-hot coding.
-pub const FEATURES: usize = 200_000;
+pub(crate) const FEATURES: usize = 200_000;
 /// The largest index of a sparse training file.
-pub const SPARSE_INDEX: usize = 2_000_000;
+pub(crate) const SPARSE_INDEX: usize = 2_000_000;
 /// Categories of a text column.
-pub const CATEGORIES: usize = 10_000;
+pub(crate) const CATEGORIES: usize = 10_000;
 /// Bytes in the name of a category or class.
-pub const WORD_BYTES: usize = 4096;
+pub(crate) const WORD_BYTES: usize = 4096;
 /// Numbers in a table that is held in memory whole.
-pub const LOADED_VALUES: usize = 1 << 30;
+pub(crate) const LOADED_VALUES: usize = 1 << 30;
 /// How many times its own size a gzip file may grow, once it is past [`GZIP_GRACE_BYTES`].
-pub const GZIP_RATIO: u64 = 200;
+pub(crate) const GZIP_RATIO: u64 = 200;
 /// Any gzip file may expand to this many bytes.
-pub const GZIP_GRACE_BYTES: u64 = 256 << 20;
+pub(crate) const GZIP_GRACE_BYTES: u64 = 256 << 20;

@@ -31,6 +31,10 @@ pub enum Labels {
 pub struct Reading {
     /// Rows read.
     pub rows: usize,
+    /// Lines above the table that were taken for a title, or for a header whose names were not used.
+    pub skipped_lines: usize,
+    /// Rows that were skipped because all their cells were empty.
+    pub empty_rows: u64,
     /// The classes, as the file first wrote each.
     pub spellings: Vec<String>,
     /// For each column of the schema, the missing values that were filled.
@@ -62,6 +66,7 @@ impl Table {
         let passed = self.passes.run(&self.layout, |block| {
             let records: Vec<Record> = block.spans.iter().map(|s| s.of(&block.bytes)).collect();
             let mut records = &records[..];
+            encoder.reading.empty_rows += block.valueless;
             while !records.is_empty() && consumed.is_ok() {
                 let (now, later) = records.split_at(records.len().min(rows - encoder.pending));
                 encoder.append(now)?;
@@ -130,6 +135,8 @@ impl<'a> Encoder<'a> {
             plan: Plan::new(layout, head, schema, labels)?,
             classes: Classes::default(),
             reading: Reading {
+                skipped_lines: layout.skipped
+                    + usize::from(layout.has_header() && !schema.has_names()),
                 filled: vec![0; columns],
                 unseen_categories: vec![0; columns],
                 ..Reading::default()

@@ -51,6 +51,8 @@ pub(crate) struct Spans<'a> {
     framing: Framing,
     pub position: usize,
     pub line: u64,
+    /// Rows so far that had separators or quotes, but no values.
+    pub valueless: u64,
 }
 
 impl<'a> Spans<'a> {
@@ -61,6 +63,7 @@ impl<'a> Spans<'a> {
             framing,
             position: 0,
             line: 1,
+            valueless: 0,
         }
     }
 
@@ -133,6 +136,12 @@ impl Iterator for Spans<'_> {
             if !self.is_empty(&self.bytes[start..end]) {
                 return Some(Span { start, end, line });
             }
+            let has_cells = |separator| memchr2(separator, b'"', &self.bytes[start..end]).is_some();
+            let separator = self
+                .framing
+                .separator
+                .filter(|&separator| separator != b' ' && self.framing.comment.is_none());
+            self.valueless += u64::from(separator.is_some_and(has_cells));
         }
         None
     }
@@ -143,6 +152,7 @@ impl Iterator for Spans<'_> {
 pub(crate) struct Block {
     pub bytes: Vec<u8>,
     pub spans: Vec<Span>,
+    pub valueless: u64,
 }
 
 /// Fills blocks from a stream.
@@ -189,7 +199,7 @@ impl Blocks {
         let mut spans = Spans::new(bytes, self.ended, self.framing);
         spans.line = self.line;
         block.spans.extend(&mut spans);
-        self.line = spans.line;
+        (self.line, block.valueless) = (spans.line, spans.valueless);
         self.unfinished = bytes[spans.position..].to_vec();
         Ok(true)
     }

@@ -1,7 +1,7 @@
 //! Turns a file or a stream, gzipped or not, into UTF-8 bytes.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -29,21 +29,20 @@ impl Source {
         Ok((source, text))
     }
 
-    pub fn stream(mut raw: Stream, read_once: bool) -> io::Result<(Self, Stream)> {
+    pub fn stream(raw: Stream, read_once: bool) -> io::Result<(Self, Stream)> {
+        let source = Self {
+            file: None,
+            consumed: Arc::default(),
+        };
         if read_once {
-            let source = Self {
-                file: None,
-                consumed: Arc::default(),
-            };
             let text = source.decode(raw)?;
             return Ok((source, text));
         }
-        let spooled = tempfile::tempfile().and_then(|mut file| {
-            io::copy(&mut raw, &mut file)?;
-            Ok(file)
-        });
-        let explain = |cause| io::Error::other(format!("cannot copy to a temporary file: {cause}"));
-        Self::file(spooled.map_err(explain)?)
+        let file = tempfile::tempfile().map_err(cannot_spool)?;
+        // Unpacking on the way stops a gzip stream that grows without end.
+        let spooling = Box::new(Spooling(raw, file.try_clone()?));
+        io::copy(&mut source.decode(spooling)?, &mut io::sink())?;
+        Self::file(file)
     }
 
     /// The text from its start. Any earlier stream must no longer be read.
@@ -80,6 +79,21 @@ impl Source {
         let text = decoder.utf8_passthru(true).strip_bom(true).build(bytes);
         Ok(Box::new(text))
     }
+}
+
+/// Copies what is read to a file.
+struct Spooling(Stream, File);
+
+impl Read for Spooling {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.write_all(&buffer[..count]).map_err(cannot_spool)?;
+        Ok(count)
+    }
+}
+
+fn cannot_spool(cause: io::Error) -> io::Error {
+    io::Error::other(format!("cannot copy to a temporary file: {cause}"))
 }
 
 struct Counted(Stream, Arc<AtomicU64>);

@@ -89,12 +89,6 @@ fn survey(
     };
 
     let mut notes = Vec::new();
-    if layout.skipped > 0 {
-        notes.push(format!(
-            "skipped {} line(s) above the table",
-            layout.skipped
-        ));
-    }
     let mut schema = match layout.format {
         Format::Libsvm => sparse_schema(&scan.indices, choices)?,
         _ => table_schema(layout, &scan, &uses, &profiles, &mut notes)?,
@@ -116,6 +110,7 @@ fn survey(
             "{title} is not the label; if it should be, give --label"
         ));
     }
+    notes.extend(label::notes(&scan));
     for spelling in choices.roles.iter().flat_map(Schema::spellings) {
         schema.add_spelling(spelling);
     }
@@ -179,6 +174,7 @@ fn table_schema(
             position,
             name: &layout.names[position],
             has_header,
+            first_line: layout.start.1,
             alone,
             chosen: uses[position],
             declared: &layout.declared[position],

@@ -56,11 +56,6 @@ impl Accumulator {
         })
     }
 
-    /// The feature map, if one was given.
-    pub fn feature_map(&self) -> Option<&FeatureMap> {
-        self.map.as_ref()
-    }
-
     /// Adds rows.
     pub fn push(&mut self, data: &Dataset) -> Result<()> {
         let (width, rows) = (data.rows().width(), data.count() as u64);

@@ -59,14 +59,14 @@ impl Confusion {
         }
     }
 
-    /// The labels that the other methods index, sorted.
+    /// The labels that the other methods index, sorted. They panic on an index beyond these.
     pub fn classes(&self) -> &[Label] {
         &self.classes
     }
 
     /// The weight of one true class that was predicted as another.
     pub fn count(&self, actual: usize, predicted: usize) -> f64 {
-        self.counts[actual * self.classes.len() + predicted]
+        self.counts[actual * self.classes.len()..][..self.classes.len()][predicted]
     }
 
     /// The weight of all rows.

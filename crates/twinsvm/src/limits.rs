@@ -11,6 +11,17 @@ pub(crate) const INVERSE_BYTES: usize = 1 << 30;
 
 /// Refuses a model of `dim` features or landmarks that would not fit in [`BYTES`].
 pub(crate) fn check_size(params: &Params, dim: usize, classes: usize, rows: usize) -> Result<()> {
+    check_copies(params, dim, classes, rows, 1)
+}
+
+/// The same for work that holds several `copies` of each class's moments, as a search does.
+pub(crate) fn check_copies(
+    params: &Params,
+    dim: usize,
+    classes: usize,
+    rows: usize,
+    copies: usize,
+) -> Result<()> {
     if classes > CLASSES {
         return Err(Error::TooManyClasses);
     }
@@ -20,7 +31,7 @@ pub(crate) fn check_size(params: &Params, dim: usize, classes: usize, rows: usiz
         Multiclass::Rest => count,
     };
     // Each class has a triangle, and two planes at a time have a square matrix or three.
-    let squares = count / 2.0
+    let squares = copies as f64 * count / 2.0
         + if params.method == Method::SmiIlstsvm {
             6.0
         } else {

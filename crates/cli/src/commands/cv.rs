@@ -66,12 +66,7 @@ impl Cv {
         bar.clear();
         survey.notes.iter().for_each(|note| tell("note", note));
 
-        let mean = accuracies.iter().sum::<f64>() / folds as f64;
-        let squares: f64 = accuracies
-            .iter()
-            .map(|accuracy| (accuracy - mean).powi(2))
-            .sum();
-        let deviation = (squares / (folds - 1) as f64).sqrt();
+        let deviation = experiments::std_dev(&accuracies);
         let mut lines = vec![format!(
             "folds: {folds}, whose accuracies have a standard deviation of {}",
             percent(deviation)

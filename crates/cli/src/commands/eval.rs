@@ -25,7 +25,7 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let (model, schema) = store::load(&self.model)?;
+        let (model, schema) = store::load_for_labels(&self.model)?;
         let (model, bar) = (model.into_predict_only(), Bar::new());
         let mut table = self.header.open(&self.data, Some(&schema), &bar)?;
         let (confusion, reading) = scoring::evaluate(&mut table, &model, &schema)?;

@@ -29,7 +29,7 @@ impl Plot {
     pub fn run(self) -> Result<()> {
         store::check_distinct(&self.output, &self.model)?;
         store::check_distinct(&self.output, &self.data)?;
-        let (model, schema) = store::load(&self.model)?;
+        let (model, schema) = store::load_for_labels(&self.model)?;
         let (model, bar) = (model.into_predict_only(), Bar::new());
         let mut table = self.header.open(&self.data, Some(&schema), &bar)?;
         let (rows, reading) = table.load(&schema, Labels::Required)?;

@@ -64,8 +64,13 @@ impl Train {
                 return "tuned: nothing, as no row could be held out".into();
             };
             let tried = counted(tuned.candidates, "candidate");
+            let scope = if tuned.pairs_only {
+                " within close pairs of classes"
+            } else {
+                ""
+            };
             format!(
-                "tuned: best of {tried}, {} {score} (optimistic; see twinsvm cv)",
+                "tuned: best of {tried}, {} {score}{scope} (optimistic; see twinsvm cv)",
                 tuned.metric
             )
         }));
@@ -74,7 +79,7 @@ impl Train {
         json["notes"] = json!(notes);
         json["missing"] = json!(reading.filled.iter().sum::<u64>());
         json["tuned"] = json!(tuned.map(|tuned| {
-            json!({"metric": tuned.metric.name(), "score": tuned.score, "candidates": tuned.candidates})
+            json!({"metric": tuned.metric.name(), "score": tuned.score, "pairs_only": tuned.pairs_only, "candidates": tuned.candidates})
         }));
         self.reporting.print_done(&lines, &json);
         Ok(())
@@ -96,11 +101,14 @@ impl Train {
                 )?
             }
             Some(like) => {
-                let (pattern, schema) = store::load(like)?;
+                let (pattern, schema) = store::load_for_labels(like)?;
                 // Only its map is needed, and its moments may be large.
                 let pattern = pattern.into_predict_only();
-                let params = self.model.like(pattern.params())?;
-                self.columns.check_against(&schema)?;
+                let params = self.model.like(&pattern)?;
+                self.columns
+                    .choices(&params)
+                    .check_against(&schema)
+                    .map_err(anyhow::Error::msg)?;
                 table = header.open(&self.data, Some(&schema), &bar)?;
                 fit::like(&mut table, &pattern, &schema, &params, &bar)?
             }

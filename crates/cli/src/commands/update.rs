@@ -36,6 +36,7 @@ impl Change {
         let claim = Claim::new(&self.model)?;
         let (mut model, schema) = store::load_for_change(&self.model)?;
         let (before, bar) = (model.classes().to_vec(), Bar::new());
+        let landmarks = model.feature_map().dim();
         let mut table = self.header.open(&self.data, Some(&schema), &bar)?;
         batch_for_updates(&mut table, model.feature_map());
         let name = table.name().to_owned();
@@ -49,6 +50,10 @@ impl Change {
 
         let schema = store::schema(&model)?;
         let mut notes = reading_notes(&reading, &schema);
+        let kept = model.feature_map().dim();
+        if kept < landmarks {
+            notes.push(format!("forgotten rows left the landmarks: {kept} of {landmarks} remain, and nothing replaces them"));
+        }
         let after = model.classes();
         for (what, these, not_in) in [("new", after, &before[..]), ("dropped", &before[..], after)]
         {

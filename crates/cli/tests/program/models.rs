@@ -189,3 +189,56 @@ fn a_model_saved_by_the_library_reads_plain_files() {
         serde_json::json!(["0", "1"])
     );
 }
+
+#[test]
+fn like_accepts_the_options_that_trained_the_pattern() {
+    let desk = Desk::new();
+    desk.write(
+        "a.csv",
+        "x,item-3,y\n0,5,a\n1,3,a\n2,9,a\n7,4,b\n8,1,b\n9,2,b\n",
+    );
+    let report = desk.run("train a.csv -o first --ignore item-3 --ridge 0");
+    let options = report
+        .lines()
+        .find_map(|line| line.strip_prefix("model: "))
+        .unwrap();
+    assert!(
+        options.contains("--landmarks 6") && options.contains("--ridge 0"),
+        "{options}"
+    );
+    desk.run(&format!(
+        "train a.csv -o second --like first --ignore item-3 {options}"
+    ));
+    assert_close(
+        &desk.scores("first", "a.csv"),
+        &desk.scores("second", "a.csv"),
+    );
+}
+
+#[test]
+fn a_name_that_is_another_columns_number_is_not_guessed_at() {
+    let desk = Desk::new();
+    desk.write("a.csv", "0,1,2\n0.5,a,u\n1.5,a,v\n7.5,b,u\n8.5,b,v\n");
+    desk.refuses(
+        "train a.csv -o m --header yes --label 2",
+        "write 3-3 for the name",
+    );
+    assert!(
+        desk.run("train a.csv -o m --header yes --label 2-2")
+            .contains("(a, b)")
+    );
+}
+
+#[test]
+fn classes_that_a_file_cannot_tell_apart_are_not_scored_as_one() {
+    let desk = Desk::new();
+    let data = twinsvm::Dataset::new(&[[0.0], [9.0]], &["abc", "ABC"]).unwrap();
+    twinsvm::Params::default()
+        .fit(&data)
+        .unwrap()
+        .save(desk.path("m"))
+        .unwrap();
+    desk.write("a.csv", "0,abc\n9,ABC\n");
+    desk.refuses("eval m a.csv", "two spellings of one");
+    assert_eq!(desk.run("predict m a.csv"), "abc\nABC\n");
+}

@@ -114,3 +114,23 @@ fn pipes_work_and_may_close_early() {
     assert!(output.stderr.is_empty());
     assert_eq!(succeeded(output).lines().count(), 1);
 }
+
+#[test]
+fn a_model_never_replaces_another_kind_of_file() {
+    let desk = Desk::new();
+    let text = "x,y\n0,a\n1,a\n8,b\n9,b\n";
+    desk.write("a.csv", text);
+    desk.write("keep.csv", text);
+    desk.refuses("train a.csv -o keep.csv", "is not a model");
+    assert_eq!(desk.read("keep.csv"), text.as_bytes());
+}
+
+#[test]
+fn a_column_out_of_range_is_named() {
+    let desk = Desk::new();
+    desk.write(
+        "a.csv",
+        "c,huge,y\nu,1e160,a\nv,3e160,a\nu,8e160,b\nw,9e160,b\n",
+    );
+    desk.refuses("train a.csv -o m --header yes", "a.csv: the values of huge");
+}

@@ -4,7 +4,7 @@ use serde::Serialize;
 use twinsvm::{Dataset, Kernel, Model};
 
 use crate::chart::{Axis, Figure, GREY, Mark, Panel, Series, colour};
-use crate::protocol::{Folds, Recipe, accuracy, hits, stratified_sample};
+use crate::protocol::{Folds, Recipe, accuracy, stratified_sample};
 use crate::stats::mean;
 use crate::table::Table;
 use crate::text::{count, percent};
@@ -207,4 +207,13 @@ pub(super) fn table(curves: &[Curve]) -> Table {
                   best. Accuracies are on separate test rows."
         .to_owned();
     table
+}
+
+/// 1 for each row that the model gets right, and 0 for the others.
+fn hits(model: &Model, test: &Dataset) -> Result<Vec<f64>, twinsvm::Error> {
+    let truth = (0..test.len()).map(|row| test.label(row));
+    let pairs = model.predict(test.rows())?.into_iter().zip(truth);
+    Ok(pairs
+        .map(|(found, truth)| f64::from(found == truth))
+        .collect())
 }

@@ -5,8 +5,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use twinsvm::{Dataset, Model};
 
-use crate::stats::mean;
-
 const FOLDS: usize = 10;
 /// A larger data set has its parameters chosen on a sample of about this many rows.
 pub(crate) const SEARCH_ROWS: usize = 2000;
@@ -91,15 +89,6 @@ pub(crate) fn stratified_sample(
     sample
 }
 
-/// 1 for each row that the model gets right, and 0 for the others.
-pub(crate) fn hits(model: &Model, test: &Dataset) -> Result<Vec<f64>, twinsvm::Error> {
-    let truth = (0..test.len()).map(|row| test.label(row));
-    let pairs = model.predict(test.rows())?.into_iter().zip(truth);
-    Ok(pairs
-        .map(|(found, truth)| f64::from(found == truth))
-        .collect())
-}
-
 pub(crate) fn accuracy(model: &Model, test: &Dataset) -> Result<f64, twinsvm::Error> {
-    Ok(mean(&hits(model, test)?))
+    Ok(model.evaluate(test)?.accuracy())
 }

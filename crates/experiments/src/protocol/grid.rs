@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use twinsvm::{Dataset, Kernel, Landmarks, Method, Model, Params, Penalties, Rule};
+use twinsvm::{Dataset, Kernel, Landmarks, Model, Params, Penalties, Rule};
 
 use super::{Contender, Folds, REDUCED_SHARE, accuracy};
 
@@ -89,9 +89,10 @@ impl Recipe {
             Kernel::Linear => vec![None],
             _ => GAMMAS.map(|exponent| Some(power(exponent))).to_vec(),
         };
-        let ridges = match self.contender.method() {
-            Method::Ilstsvm | Method::SmiIlstsvm => RIDGES.map(power).to_vec(),
-            _ => vec![0.0],
+        let ridges = if self.contender.method().has_ridge() {
+            RIDGES.map(power).to_vec()
+        } else {
+            vec![0.0]
         };
         let mut grid = Vec::new();
         for gamma in gammas {

@@ -9,8 +9,6 @@ use std::fmt;
 use serde::Serialize;
 use twinsvm::{Kernel, Method};
 
-#[cfg(feature = "paper")]
-pub(crate) use folds::hits;
 pub(crate) use folds::{Folds, SEARCH_ROWS, accuracy, stratified_sample};
 pub use grid::Chosen;
 pub(crate) use grid::Recipe;

@@ -1,10 +1,11 @@
 //! The coordinates that a descent runs in: z = [(x − centre) · scale, bias, 0, …].
 
 use linalg_core::simd::{Aligned, LINE};
-use linalg_core::{Rows, vectorised};
+use linalg_core::{Rows, Spread};
 use pulp::Simd;
 
 use super::Descent;
+use crate::error::{Error, Result};
 
 pub(super) struct Coordinates {
     centre: Vec<f64>,
@@ -16,18 +17,22 @@ pub(super) struct Coordinates {
 impl Coordinates {
     /// The rows as given if the caller chose the step. Otherwise each column gets a curvature of
     /// 1, penalty included, which changes the path of the descent but not its optimum.
-    pub(super) fn new(settings: &Descent, rows: Rows) -> Self {
+    pub(super) fn new(settings: &Descent, rows: Rows) -> Result<Self> {
         let mut centre = vec![0.0; rows.width()];
         let mut scale = vec![1.0; rows.width()];
         if settings.step.is_none() {
             let ridge = settings.l2 / rows.len() as f64;
-            for (j, (mean, variance)) in column_moments(rows).into_iter().enumerate() {
+            let spread = Spread::of_rows(rows, None).map_err(|error| match error {
+                linalg_core::Error::OutOfRange { .. } => Error::Overflow,
+                other => other.into(),
+            })?;
+            for (j, (mean, scatter)) in spread.mean.into_iter().zip(spread.scatter).enumerate() {
                 let (shift, rest) = if settings.bias {
                     (mean, 0.0)
                 } else {
                     (0.0, mean)
                 };
-                let curvature = variance + rest * rest + ridge;
+                let curvature = scatter / spread.weight + rest * rest + ridge;
                 centre[j] = shift;
                 scale[j] = match curvature {
                     0.0 => 0.0,
@@ -36,11 +41,11 @@ impl Coordinates {
                 };
             }
         }
-        Self {
+        Ok(Self {
             centre,
             scale,
             bias: f64::from(settings.bias),
-        }
+        })
     }
 
     /// A z for [`write`](Self::write) to fill, with its constant part in place.
@@ -84,26 +89,4 @@ impl Coordinates {
         let offset: f64 = weights.iter().zip(&self.centre).map(|(w, c)| w * c).sum();
         (weights, theta[self.bias_index()] - offset)
     }
-}
-
-/// Each column's mean and variance, summed about the first row so that an offset does not cancel.
-fn column_moments(rows: Rows) -> Vec<(f64, f64)> {
-    let mut scratch = Vec::new();
-    let first = rows.row(0, &mut scratch).to_vec();
-    let mut sums = vec![0.0; first.len()];
-    let mut squares = sums.clone();
-    vectorised!(|_| for i in 0..rows.len() {
-        let columns = rows.row(i, &mut scratch).iter().zip(&first);
-        for (((x, first), sum), square) in columns.zip(&mut sums).zip(&mut squares) {
-            *sum += x - first;
-            *square += (x - first) * (x - first);
-        }
-    });
-    let count = rows.len() as f64;
-    (0..first.len())
-        .map(|j| {
-            let shift = sums[j] / count;
-            (first[j] + shift, (squares[j] / count - shift * shift).abs())
-        })
-        .collect()
 }

@@ -27,7 +27,7 @@ pub(super) fn solve(
     targets: &[f64],
     progress: &mut dyn FnMut(&[f64]) -> ControlFlow<()>,
 ) -> Result<Regression> {
-    let mut solver = Solver::new(settings, rows, targets);
+    let mut solver = Solver::new(settings, rows, targets, Coordinates::new(settings, rows)?);
     let start_loss = solver.start_loss();
     let largest_row = solver.problem.pass(LargestRow(0.0)).0;
     if !(largest_row + start_loss).is_finite() {
@@ -129,9 +129,13 @@ struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    fn new(settings: &'a Descent, rows: Rows<'a>, targets: &'a [f64]) -> Self {
+    fn new(
+        settings: &'a Descent,
+        rows: Rows<'a>,
+        targets: &'a [f64],
+        coordinates: Coordinates,
+    ) -> Self {
         let count = targets.len();
-        let coordinates = Coordinates::new(settings, rows);
         let mut theta = Aligned::zeros(coordinates.dim());
         if settings.step.is_none() && settings.bias && settings.activation == Activation::Identity {
             // With centred columns this is already the best bias.

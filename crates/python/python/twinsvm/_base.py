@@ -136,6 +136,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows = _inputs.matrix(X) if like is None else like._rows(X)
         targets = _inputs.targets(y)
         batch = self._batch(rows, targets, sample_weight)
+        self._check_class_weight(targets)
         template = None if like is None else like._model
         model = _native.Model.fit(self._settings(), batch, template, self.n_jobs)
         return self._adopt(model, targets.dtype, X if like is None else None, y)
@@ -199,6 +200,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
             "random_state": _inputs.seed(self.random_state),
         }
 
+    def _check_class_weight(self, targets: NDArray[Any]) -> None:
+        """As in scikit-learn, a key that no row has is a slip if some class has no key."""
+        if isinstance(self.class_weight, Mapping):
+            keys, labels = set(self.class_weight), set(targets.tolist())
+            if keys - labels and labels - keys:
+                raise ValueError(f"class_weight has {(keys - labels).pop()!r}, which is not in y")
+
     def _batch(self, rows: Floats, targets: NDArray[Any], sample_weight: Any) -> Batch:
         ids, classes = _inputs.labels(targets)
         weights = None if sample_weight is None else _inputs.vector(sample_weight, "sample_weight")
@@ -236,5 +244,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         _, gap, passes, converged, _ = model.report()
         if not converged:
             message = f"TWSVM stopped after {passes} passes at a duality gap of {gap:.1e}"
-            warnings.warn(f"{message}; raise max_passes", ConvergenceWarning, stacklevel=3)
+            warnings.warn(
+                f"{message}; give a ridge, or raise max_passes", ConvergenceWarning, stacklevel=3
+            )
         return self

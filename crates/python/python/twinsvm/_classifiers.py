@@ -1,5 +1,6 @@
 """The five methods."""
 
+import warnings
 from os import PathLike
 from typing import Any, Self
 
@@ -33,9 +34,14 @@ class Incremental(Classifier):
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Removes rows that were learned with these labels and weights.
 
-        The scaler keeps its trace of them, so this is not erasure.
+        They also leave a kernel's landmarks, which nothing replaces: to follow the latest rows,
+        use ``window``. The scaler keeps its trace of them, so this is not erasure.
         """
-        self._fitted().forget(self._update(X, y, sample_weight), self.n_jobs)
+        before, after = self._fitted().forget(self._update(X, y, sample_weight), self.n_jobs)
+        most = self.report_.rows if self.landmarks == "all" else self.landmarks
+        if after < before and 2 * after < min(self.report_.rows, most):
+            message = f"forgotten rows leave the landmarks, and only {after} remain"
+            warnings.warn(f"{message}; fit again, or use window", stacklevel=2)
         return self
 
     def merge(self, other: Classifier) -> Self:
@@ -53,14 +59,15 @@ class Incremental(Classifier):
         return _inputs.class_array(labels, self.classes_.dtype).take(ids)
 
     def _update(self, X: Any, y: Any, sample_weight: Any) -> Batch:
-        rows, ids, classes, weights = self._batch(self._rows(X), _inputs.targets(y), sample_weight)
+        targets = _inputs.targets(y)
+        rows, ids, classes, weights = self._batch(self._rows(X), targets, sample_weight)
         known = self._model.classes()
         text = classes is not None and isinstance(classes[0], str)
         # Text sorts after numbers, so this end of the classes is of the same kind if any is.
         if text != isinstance(known[-1 if text else 0], str):
             kind = "text" if text else "numbers"
             raise ValueError(f"y holds {kind}, but the model's classes are {self.classes_}")
-        if classes is not None and self.classes_.dtype.kind == "b":
+        if classes is not None and "b" in (targets.dtype.kind, self.classes_.dtype.kind):
             # The program's training file may have written TRUE or true.
             spelled = {str(label).lower(): label for label in known}
             classes = [spelled.get(str(label).lower(), label) for label in classes]

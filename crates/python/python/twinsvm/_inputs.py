@@ -115,10 +115,8 @@ def _label(value: Any, ids: NDArray[np.int64], position: int) -> Label:
 
 def class_array(classes: Sequence[Label], dtype: np.dtype[Any] | None) -> NDArray[Any]:
     """The classes in the caller's own dtype, if it holds them all."""
-    if dtype is None or dtype.kind == "b":
-        words = [str(label).lower() for label in classes]
-        if words in (["false", "true"], ["false"], ["true"]):
-            return np.array([word == "true" for word in words])
+    if (dtype is None or dtype.kind == "b") and set(classes) <= {"False", "True"}:
+        return np.array([label == "True" for label in classes])
     for candidate in (dtype, None):
         try:
             array = np.array(classes, dtype=candidate)

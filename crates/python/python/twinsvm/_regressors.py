@@ -24,7 +24,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         self.coef_, self.intercept_, self.loss_curve_, ran_out = self._model.summary()
         self.n_iter_ = len(self.loss_curve_)
         _inputs.record_features(self, rows.shape[1], _inputs.column_names(X))
-        if ran_out and self.tol > 0:
+        if ran_out and self.tol != 0:
             message = f"the descent had not converged after max_iter={self.max_iter} passes"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self

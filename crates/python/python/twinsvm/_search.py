@@ -18,14 +18,15 @@ class TwinSVMCV(Classifier):
     ----------
     method : "ilstsvm", "lstsvm", "wlstsvm", "twsvm" or "smi-ilstsvm".
     scoring : "accuracy", "balanced_accuracy" or "f1". None is accuracy, or balanced accuracy
-        beyond 10:1.
+        if the classes are balanced.
 
     Attributes
     ----------
     best_estimator_ : The model that predicts, fitted on every row. It can go on as a stream.
     best_params_ : Its parameters.
     best_score_, scoring_ : The winning score and its metric. As the best of many, the score is
-        optimistic; ``cross_val_score`` of this estimator is not. It is None if nothing was tuned.
+        optimistic; ``cross_val_score`` of this estimator is not. It is None if nothing was tuned,
+        and with more than four classes may be only that of telling the closest pairs apart.
     """
 
     def __init__(
@@ -82,12 +83,14 @@ class TwinSVMCV(Classifier):
         """Searches, then fits the best parameters to every row."""
         targets = _inputs.targets(y)
         batch = self._batch(_inputs.matrix(X), targets, sample_weight)
+        self._check_class_weight(targets)
         model, self.best_score_, self.scoring_ = _native.Model.search(
             self._settings(), batch, self.n_jobs
         )
         self._adopt(model, targets.dtype, X, y)
         method, params = model.params()
         params["class_weight"] = self.class_weight or params["class_weight"]
+        del params["window"]
         self.best_params_ = params
         best = METHODS[method](**self.best_params_, n_jobs=self.n_jobs)
         self.best_estimator_ = best._adopt(model, targets.dtype)

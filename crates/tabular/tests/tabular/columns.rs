@@ -142,3 +142,38 @@ fn unselected_rows_leave_no_trace_in_the_schema() {
     let (alone, _) = train(text.replace("1000,secret,a\n", "")).unwrap();
     assert_eq!((fold.schema, fold.sample), (alone.schema, alone.sample));
 }
+
+#[test]
+fn a_marker_for_missing_ages_and_grouped_prices_are_no_categories() {
+    let age = |i: usize| {
+        if i % 20 == 7 {
+            "unknown".into()
+        } else {
+            (20 + i % 16).to_string()
+        }
+    };
+    assert_refused(
+        train(table("age,y", 60, |i| format!("{},{}", age(i), i % 2))),
+        &["unknown", "line 9"],
+    );
+    let price = |i: usize| ["500", "1,000", "1,500"][i % 3];
+    assert_refused(
+        train(table("price,y", 60, |i| {
+            format!("\"{}\",{}", price(i), i % 2)
+        })),
+        &["thousands"],
+    );
+}
+
+#[test]
+fn joined_and_lone_classes_are_reported() {
+    let rows = table("x,y", 30, |i| {
+        format!("{},{}", noise(i), ["3.1", "3.10", "3.9"][i % 3])
+    });
+    let notes = train(rows + "55,30\n").unwrap().0.notes.join("\n");
+    assert!(notes.contains(r#""3.10" is read as "3.1""#), "{notes}");
+    assert!(
+        notes.contains(r#""30" has only one row, on line 32"#),
+        "{notes}"
+    );
+}

@@ -174,3 +174,12 @@ fn headers_are_found_among_words_and_among_numbers() {
         }
     }
 }
+
+#[test]
+fn headers_of_numbers_joined_files_and_times_of_day() {
+    let row = |i| format!("{},{},{}", noise(i), noise(i + 9), ["no", "yes"][i % 2]);
+    assert_eq!(train(table("10,20,class", 30, row)).unwrap().0.rows, 30);
+    assert_refused(train(table("a,b,y", 30, row).repeat(2)), &["line 32"]);
+    let timed = "when\ta\ty\n2024-01-01 10:30\t1\tno\n2024-01-02 11:45\t2\tyes\n";
+    assert_eq!(train(timed).unwrap().0.schema.columns().len(), 3);
+}

@@ -110,3 +110,63 @@ fn long_rows_of_numbers_reach_their_places_in_any_order_and_dress() {
         }
     }
 }
+
+#[test]
+fn a_first_row_with_new_words_or_gaps_is_a_row() {
+    let words = train("red,small,yes\nblue,large,no\nred,large,yes\nblue,small,no\n".repeat(3))
+        .unwrap()
+        .0
+        .schema;
+    for text in [
+        "green,small\nred,large\n",
+        "green,tiny,maybe\nred,large,yes\n",
+    ] {
+        assert_eq!(apply(&words, text).unwrap().0.len(), 2, "{text}");
+    }
+    let choices = Choices {
+        ignore: vec!["1".into()],
+        ..Choices::default()
+    };
+    let named = train_with("ann,1,2,no\nbob,5,6,yes\ncy,1,1,no\ndi,6,5,yes\n", &choices)
+        .unwrap()
+        .0
+        .schema;
+    assert_eq!(apply(&named, "ed,,\nflo,1,2\n").unwrap().0.len(), 2);
+    assert_eq!(
+        apply(&named, "People,,\nname,a,b\nflo,1,2\n")
+            .unwrap()
+            .0
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn what_is_skipped_is_counted() {
+    let schema = train("a,b,y\n1,5,no\n2,6,yes\n").unwrap().0.schema;
+    let (_, reading) = apply(&schema, "Title\na,b\n1,2\n,\n\n\"\",\"\"\n2,5\n").unwrap();
+    assert_eq!(
+        (reading.rows, reading.skipped_lines, reading.empty_rows),
+        (2, 1, 2)
+    );
+}
+
+#[test]
+fn thousands_separators_are_not_misread() {
+    let schema = train("a,b,y\n1,500,no\n2,2400,yes\n").unwrap().0.schema;
+    assert_refused(
+        apply(&schema, "a,b\n1,2,400\n2,2,500\n"),
+        &["2 names", "3 fields"],
+    );
+    assert_refused(
+        apply(&schema, "a;b\n1;2.400\n2;500\n"),
+        &["2.400", "thousands"],
+    );
+    assert_eq!(
+        apply(&schema, "a;b\n1.5;2.400\n2;500\n")
+            .unwrap()
+            .0
+            .values()[1],
+        2.4
+    );
+}

@@ -9,6 +9,7 @@
 //! | the rest | the payload: a `v1::Stored` in bincode, with fixed-width little-endian integers |
 
 mod restore;
+mod store;
 mod v1;
 
 use std::fs::{self, File};

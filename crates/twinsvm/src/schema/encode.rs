@@ -52,6 +52,9 @@ fn encode(role: &Role, cell: Cell, out: &mut [f64]) -> Result<Encoded, Error> {
         Role::Number { fill } => {
             let value = match cell {
                 Cell::Number(value) => Some(value),
+                // A frame's boolean column is fitted as numbers, and pandas writes it so.
+                Cell::Text("True") => Some(1.0),
+                Cell::Text("False") => Some(0.0),
                 Cell::Text(text) if !is_missing(text.trim()) => {
                     let word = |_| Error::NotANumber(text.chars().take(60).collect());
                     Some(text.trim().parse().map_err(word)?)

@@ -222,7 +222,7 @@ impl Schema {
     }
 
     /// Whether both schemas turn the same table into the same rows.
-    pub fn encodes_like(&self, other: &Self) -> bool {
+    pub(crate) fn encodes_like(&self, other: &Self) -> bool {
         self.columns == other.columns && self.sparse_base == other.sparse_base
     }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use linalg_core::{Batch, Moments, SKIP, parallel};
+use linalg_core::{Batch, Moments, SKIP, Spread, parallel};
 
+use crate::feature_map::Scaler;
 use crate::judge::Judge;
 use crate::planes::{Planes, by_row};
 use crate::progress::Meter;
@@ -20,6 +21,8 @@ pub(super) struct Contest<'a> {
     /// Each row's fold. The only row of a class is in none: it is never held out.
     assigned: Vec<usize>,
     held_out: Vec<Dataset<'a>>,
+    /// A linear map for each fold, unless they all share the arena's.
+    maps: Vec<FeatureMap>,
 }
 
 impl<'a> Contest<'a> {
@@ -39,7 +42,33 @@ impl<'a> Contest<'a> {
             held_out: (0..folds).map(fold).collect(),
             data,
             assigned,
+            maps: Vec::new(),
         }
+    }
+
+    /// Gives each fold a scaler made from `all` the data but its own rows, which lie at `sources`.
+    ///
+    /// Rows that are centred together sum to zero, so with many columns a shared scaler would
+    /// show each fold's model the opposite of its held-out rows.
+    pub(super) fn scale_by_fold(
+        &mut self,
+        params: &Params,
+        all: &Dataset,
+        sources: &[usize],
+    ) -> Result<()> {
+        for fold in 0..self.held_out.len() {
+            let mut weights: Vec<f64> = (0..all.len()).map(|row| all.weight(row)).collect();
+            for (&row, _) in sources
+                .iter()
+                .zip(&self.assigned)
+                .filter(|(_, own)| **own == fold)
+            {
+                weights[row] = 0.0;
+            }
+            let scaler = Scaler::new(params.scale, Spread::of_rows(all.rows(), Some(&weights))?)?;
+            self.maps.push(FeatureMap::new(scaler, None)?);
+        }
+        Ok(())
     }
 
     pub(super) fn held_out_rows(&self) -> usize {
@@ -143,9 +172,14 @@ impl<'a> Arena<'a> {
             data,
             assigned,
             held_out,
+            maps,
         } = &self.contests[index];
-        let (params, map, classes, test) =
-            (self.params, &self.map, data.classes(), &held_out[fold]);
+        let (params, map, classes, test) = (
+            self.params,
+            maps.get(fold).unwrap_or(&self.map),
+            data.classes(),
+            &held_out[fold],
+        );
         let roles = Role::all(classes.len(), params.multiclass);
         let cancel = |_| self.meter.poll();
         let fitted = match &self.moments[index] {

@@ -22,6 +22,10 @@ const RIDGES: [i32; 6] = [-10, -7, -4, -1, 2, 5];
 const GAMMAS: [i32; 6] = [0, -2, 2, -4, 4, -6];
 const SURVEY_LANDMARKS: usize = 200;
 const SURVEY_ROWS: usize = 3000;
+/// A model with more landmarks is tuned on this many.
+const CLIMB_LANDMARKS: usize = 2000;
+/// From this many rows a feature, held-out rows leave no trace in a scaler.
+const ROWS_FOR_ONE_SCALER: usize = 100;
 /// With many classes, this many pairs stand for all.
 const PAIRS: usize = 6;
 /// The most steps that a climb takes in one direction.
@@ -69,6 +73,7 @@ pub(super) fn tune(given: &Params, metric: Metric, data: &Dataset) -> Result<Tun
         return Ok(Tuned {
             params: given.completed(),
             score: None,
+            pairs_only: false,
             metric,
             candidates: 0,
         });
@@ -103,7 +108,7 @@ pub(super) fn tune(given: &Params, metric: Metric, data: &Dataset) -> Result<Tun
     if !given.is_linear() {
         climber.survey()?;
     }
-    climber.climb()?;
+    let pairs_only = climber.climb()?;
     climber.meter.advance(ROUNDS)?;
     let Best {
         gamma,
@@ -121,6 +126,7 @@ pub(super) fn tune(given: &Params, metric: Metric, data: &Dataset) -> Result<Tun
     Ok(Tuned {
         params,
         score: Some(score),
+        pairs_only,
         metric,
         candidates: climber.candidates,
     })
@@ -161,8 +167,13 @@ impl<'a> Climber<'a> {
         Ok(())
     }
 
-    fn climb(&mut self) -> Result<()> {
-        let (given, dim) = (self.given, self.map.dim());
+    /// Returns whether it looked only at some pairs of classes.
+    fn climb(&mut self) -> Result<bool> {
+        let given = self.given;
+        let dim = self
+            .map
+            .landmarks()
+            .map_or(self.map.dim(), |all| all.len().min(CLIMB_LANDMARKS));
         let rows = match (given.method.is_incremental(), given.is_linear()) {
             (true, true) => 30_000,
             (true, false) => 20_000,
@@ -217,7 +228,7 @@ impl<'a> Climber<'a> {
                 margin,
             )?;
         }
-        Ok(())
+        Ok(contests.len() > 1)
     }
 
     /// About `rows` rows in folds: of all classes together or, if their pairs are too many to
@@ -235,13 +246,21 @@ impl<'a> Climber<'a> {
         } else {
             5
         };
-        let draw = |classes: &Vec<usize>| {
-            sample::draw(self.data, self.members, classes, rows / groups.len())
+        if !wide::suits(self.given, self.map.width(), self.data.count()) {
+            // Each fold's own moments, the sums without it, and those sums for the best γ so far.
+            let copies = folds * if tunes_gamma(self.given) { 3 } else { 2 };
+            limits::check_copies(self.solved, dim, groups.concat().len(), 0, copies)?;
+        }
+        let contest = |classes: &Vec<usize>| {
+            let (drawn, sources) =
+                sample::draw(self.data, self.members, classes, rows / groups.len())?;
+            let mut contest = Contest::new(drawn, folds, self.given.seed);
+            if self.given.is_linear() && self.data.count() < ROWS_FOR_ONE_SCALER * dim {
+                contest.scale_by_fold(self.given, self.data, &sources)?;
+            }
+            Ok(contest)
         };
-        groups
-            .iter()
-            .map(|classes| Ok(Contest::new(draw(classes)?, folds, self.given.seed)))
-            .collect()
+        groups.iter().map(contest).collect()
     }
 
     fn arena<'c>(

@@ -38,9 +38,11 @@ pub struct Tuned {
     pub params: Params,
     /// Their score in the search, unless there was nothing to tune or no row to hold out.
     ///
-    /// As the best of many it is optimistic, and with many classes it covers only the closest
-    /// pairs. Report [`Search::cross_validate`] instead.
+    /// As the best of many it is optimistic. Report [`Search::cross_validate`] instead.
     pub score: Option<f64>,
+    /// Whether the classes were so many that the score is only that of telling the closest pairs
+    /// apart.
+    pub pairs_only: bool,
     /// What the score measures.
     pub metric: Metric,
     /// How many settings were tried.
@@ -73,7 +75,7 @@ impl Search {
             .params
             .clone()
             .balanced(self.params.balanced.unwrap_or(skewed));
-        let metric = self.metric.unwrap_or(if skewed || params.is_balanced() {
+        let metric = self.metric.unwrap_or(if params.is_balanced() {
             Metric::BalancedAccuracy
         } else {
             Metric::Accuracy

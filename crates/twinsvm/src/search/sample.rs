@@ -4,7 +4,8 @@ use linalg_core::Spread;
 
 use crate::{Dataset, FeatureMap, Result};
 
-/// About `size` rows of the listed classes, whose rows `members` has in random order.
+/// About `size` rows of the listed classes, whose rows `members` has in random order, and where
+/// each lies in `data`.
 ///
 /// A rare class gets more than its share of rows and less weight on each. No weight is inflated
 /// to stand for the rows left out: a ridge is a prior, and suits the sample as it suits them all.
@@ -13,7 +14,7 @@ pub(super) fn draw<'a>(
     members: &[Vec<usize>],
     classes: &[usize],
     size: usize,
-) -> Result<Dataset<'a>> {
+) -> Result<(Dataset<'a>, Vec<usize>)> {
     let total: usize = classes.iter().map(|&class| members[class].len()).sum();
     let weight = |rows: &[usize]| rows.iter().map(|&row| data.weight(row)).sum::<f64>();
     let (mut rows, mut weights) = (Vec::new(), Vec::new());
@@ -29,7 +30,7 @@ pub(super) fn draw<'a>(
     }
     let excess = (weights.iter().sum::<f64>() / rows.len() as f64).max(1.0);
     weights.iter_mut().for_each(|weight| *weight /= excess);
-    data.select(&rows).with_weights(weights)
+    Ok((data.select(&rows).with_weights(weights)?, rows))
 }
 
 /// Up to `count` pairs of classes whose means are closest, with no class in two.

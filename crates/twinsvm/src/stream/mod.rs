@@ -18,7 +18,8 @@ use crate::{Dataset, Error, FeatureMap, Landmarks, Method, Model, Params, Result
 
 /// A young stream keeps its map provisional for at least this many rows.
 const WARM_UP_ROWS: usize = 256;
-/// And until a second class has this many, unless that takes a hundred warm-ups.
+/// And until a second class has this many and half the warm-up's rows differ, unless that takes a
+/// hundred warm-ups.
 const WARM_UP_CLASS_ROWS: f64 = 10.0;
 /// A provisional map is made anew at every row up to this many, and then at each doubling.
 const ALWAYS_REMAP_ROWS: usize = 32;
@@ -38,7 +39,8 @@ impl Params {
     ///
     /// So few rows would give a useless scaler and landmarks, so the model holds its rows and
     /// makes its feature map anew as they grow. The map is fixed once there are 256 rows, as many
-    /// as the landmarks, and ten of a second class: see [`Model::is_provisional`].
+    /// as the landmarks, half as many that differ, and ten of a second class: see
+    /// [`Model::is_provisional`].
     pub fn start_stream(&self, data: &Dataset) -> Result<Model> {
         self.check_incremental()?;
         data.check_classes(false)?;
@@ -69,10 +71,18 @@ impl Params {
             .iter()
             .filter(|rows| rows.len() as f64 >= needed)
             .count();
+        // An idle sensor repeats one row, which says nothing of the scale.
+        let (mut distinct, mut scratch) = (HashSet::new(), Vec::new());
+        let varied = (0..data.len())
+            .filter(|&row| data.weight(row) > 0.0)
+            .any(|row| {
+                distinct.insert(fingerprint(data.rows().row(row, &mut scratch), 0));
+                2 * distinct.len() >= self.warm_up_rows()
+            });
         data.count()
             >= self
                 .warm_up_rows()
-                .saturating_mul(if classes >= 2 { 1 } else { 100 })
+                .saturating_mul(if classes >= 2 && varied { 1 } else { 100 })
     }
 }
 
@@ -145,7 +155,8 @@ impl Model {
     }
 
     /// Forgets rows that were learned, with the same labels and weights. A class that loses all
-    /// its rows is dropped.
+    /// its rows is dropped. Unless the model holds its rows, it refuses only a removal that the
+    /// moments show to be impossible: forgetting other rows that it never learned spoils it.
     ///
     /// A forgotten row also leaves the landmarks, unless it is the last. The scaler keeps its
     /// trace, so forgetting is not erasure.
@@ -168,7 +179,11 @@ impl Model {
                 Some((map, keep)) => self.forget_landmarks(data, kept.is_some(), map, keep),
             };
             if !(kept.is_some() && matches!(outcome, Err(Error::LostPrecision))) {
-                return outcome.map(|()| self.memory.held = kept);
+                outcome?;
+                // A held row goes only with all its weight, and one row's weight may be several's.
+                self.rows = kept.as_ref().map_or(self.rows, |kept| kept.len() as u64);
+                self.memory.held = kept;
+                return Ok(());
             }
         }
         let map = smaller.map_or_else(|| self.map.clone(), |(map, _)| map);
@@ -357,7 +372,8 @@ impl Model {
         self.memory.tally.as_ref().ok_or(Error::PredictOnly)
     }
 
-    fn check_learns(&self) -> Result<()> {
+    /// Says why, if the model cannot learn, forget or merge.
+    pub fn check_learns(&self) -> Result<()> {
         self.params.check_incremental()?;
         self.can_learn().then_some(()).ok_or(Error::PredictOnly)
     }

@@ -248,3 +248,12 @@ fn saving_keeps_links_and_permissions() {
     assert!(link.is_symlink() && Model::load(&file).is_ok());
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn a_window_that_forgot_part_of_a_rows_weight_still_opens() {
+    let table = Table::clouds(3, 20, 2, 2);
+    let params = crate::support::linear(twinsvm::Method::Ilstsvm).window(50);
+    let mut model = table.weighted(|_| 2.0).fit(&params);
+    model.forget(&table.pick(0..1).data()).unwrap();
+    assert_eq!(Model::from_bytes(&model.to_bytes()).unwrap().rows(), 20);
+}

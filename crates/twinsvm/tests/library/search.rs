@@ -275,3 +275,18 @@ fn figures_of_a_known_confusion() {
     assert_eq!(confusion.classes(), [-5, 0, 1]);
     assert!(error(&[confusion.score(Metric::F1)], &[(0.6 + 8.0 / 11.0) / 3.0]) < 1e-15);
 }
+
+#[test]
+fn wide_folds_score_as_models_fitted_without_them() {
+    let noise = Table::clouds(21, 100, 3000, 2);
+    // Weakens the classes' difference until it takes all the columns to see it.
+    let other = Table::clouds(22, 100, 3000, 2);
+    let table = noise.edited(|row, column, value| {
+        0.04 * value + other.row(row)[column] - other.row((row + 2) % 100)[column]
+    });
+    let search = Search::new(linear(Method::Ilstsvm).c(1.0 / 64.0).ridge(0.5));
+    let own = search.tune(&table.data()).unwrap().score.unwrap();
+    let folds = search.cross_validate(&table.data(), 5).unwrap();
+    let honest = folds.iter().map(|fold| fold.accuracy()).sum::<f64>() / 5.0;
+    assert!((own - honest).abs() < 0.05, "{own} and {honest}");
+}

@@ -359,3 +359,14 @@ fn sums_of_shards_equal_the_whole() {
         assert_equal(&by_rows, &whole, &table);
     }
 }
+
+#[test]
+fn an_idle_start_does_not_fix_the_map() {
+    let table =
+        Table::clouds(8, 900, 4, 2).edited(|row, _, value| if row < 300 { 0.0 } else { value });
+    let params = Params::default().landmarks(50.into());
+    let mut model = params.start_stream(&table.pick(0..300).data()).unwrap();
+    model.learn(&table.pick(300..900).data()).unwrap();
+    assert!(!model.is_provisional());
+    assert_eq!(model.feature_map().dim(), 50);
+}
