@@ -104,3 +104,14 @@ fn bad_maps_are_refused() {
     assert_eq!(new(Kernel::Linear, f64::NAN, 1.0), Error::Landmarks);
     assert_eq!(new(Kernel::Linear, 1.0, 0.0), Error::Landmarks);
 }
+
+#[test]
+fn a_far_row_among_near_ones_keeps_its_precision() {
+    let far = [1e9, 0.0, 0.0, 0.0, 0.0];
+    let kernel = Kernel::Gaussian { gamma: 0.5 };
+    let map = KernelMap::new(kernel, Rows::from(&[far]), &[0.0; 5], &[1.0; 5]).unwrap();
+    let rows = [[0.0; 5], [0.0; 5], [0.0; 5], [1e9, 1.0, 0.0, 0.0, 0.0]];
+    let mut features = [1.0; 4];
+    map.apply(rows.as_flattened(), &mut features);
+    assert!(features[..3] == [0.0; 3] && (features[3] - (-0.5_f64).exp()).abs() < 1e-15);
+}

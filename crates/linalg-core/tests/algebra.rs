@@ -130,3 +130,46 @@ fn compensated_sums_give_an_outlier_back() {
             .all(|(a, b)| (a - b).abs() < 1e-15)
     );
 }
+
+#[test]
+fn a_copy_of_an_inverse_goes_on_alone() {
+    let mut original = Inverse::scaled_identity(3, 2.0);
+    let mut copy = original.clone();
+    original.scale(0.25);
+    // (½ + 1)⁻¹ along the first axis.
+    copy.update(&[1.0, 0.0, 0.0], 1.0).unwrap();
+    assert!((copy.row(0)[0] - 2.0 / 3.0).abs() < 1e-15);
+    assert_eq!(original.row(0), [0.5, 0.0, 0.0]);
+}
+
+#[test]
+fn a_step_that_cancels_the_inverse_is_not_trusted() {
+    let penalty = Penalty {
+        diagonal: vec![1.0],
+        bias: 1.0,
+        anchor: vec![0.0],
+    };
+    let mut tracker = Tracker::empty(&penalty);
+    tracker.step(&[3.0, 1.0], 1.0, 1.0);
+    assert!(tracker.is_trusted());
+    tracker.step(&[1e9, 1.0], 1.0, 1.0);
+    assert!(!tracker.is_trusted());
+}
+
+#[test]
+fn every_cell_of_either_order_is_checked() {
+    for (cell, layout) in (0..20).flat_map(|cell| [(cell, true), (cell, false)]) {
+        let mut values = [1.0; 20];
+        values[cell] = f64::NEG_INFINITY;
+        let (rows, row, column) = match layout {
+            true => (Rows::new(&values, 4), cell / 4, cell % 4),
+            false => (Rows::column_major(&values, 4), cell % 5, cell / 5),
+        };
+        let (rows, value) = (rows.unwrap(), values[cell]);
+        assert!(!rows.is_empty());
+        assert_eq!(
+            rows.check_finite(),
+            Err(Error::NotFinite { row, column, value })
+        );
+    }
+}

@@ -331,3 +331,14 @@ fn twsvm_says_when_it_stopped_early() {
     assert!(full.converged && full.duality_gap.unwrap() <= 1e-4 && full.passes > 1);
     assert!(!cut.converged && cut.duality_gap.unwrap() > 1e-4 && cut.passes == 1);
 }
+
+#[test]
+fn wlstsvm_takes_the_midpoint_of_an_even_split_of_weight() {
+    // Heavy tails put some rows on the slope of the weights, where the medians matter.
+    let table = Table::clouds(9, 200, 2, 2).edited(|_, _, value| value.powi(3));
+    let params = linear(Method::Wlstsvm);
+    assert_matches_qr(&params, &table, 1e-7);
+    let weighted = table.weighted(|_| 0.1).fit(&params);
+    let scores = |model: twinsvm::Model| model.scores(table.rows()).unwrap();
+    assert!(error(&scores(weighted), &scores(table.fit(&params))) < 1e-7);
+}
