@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::{Floats, named, rows, setting, value_error};
-use crate::threads::Signals;
+use crate::threads;
 
 fn schedule((name, scale): (String, f64)) -> PyResult<Schedule> {
     Ok(match name.as_str() {
@@ -66,11 +66,9 @@ impl Regression {
             descent = descent.schedule(schedule(pair)?);
         }
         let (rows, y) = (rows(&x)?, y.as_slice()?);
-        let mut signals = Signals::new();
-        let fitted = settings
-            .py()
-            .detach(|| descent.fit_with_progress(rows, y, |_| signals.poll()));
-        signals.finish()?;
+        let fitted = threads::run(settings.py(), None, usize::MAX, |interrupt| {
+            Ok(descent.fit_with_progress(rows, y, |_| interrupt.check()))
+        })?;
         fitted.map(Self).map_err(value_error)
     }
 

@@ -113,20 +113,20 @@ pub fn run<T: Send>(
 }
 
 /// Runs Python's signal handlers now and then, from a calling thread that has released the GIL.
-pub struct Signals {
+struct Signals {
     polled: Instant,
     raised: PyResult<()>,
 }
 
 impl Signals {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self {
             polled: Instant::now(),
             raised: Ok(()),
         }
     }
 
-    pub fn poll(&mut self) -> ControlFlow<()> {
+    fn poll(&mut self) -> ControlFlow<()> {
         if self.raised.is_ok() && self.polled.elapsed() >= POLL {
             self.raised = Python::attach(|py| py.check_signals());
             self.polled = Instant::now();
@@ -138,7 +138,7 @@ impl Signals {
     }
 
     /// What a handler raised, such as `KeyboardInterrupt`.
-    pub fn finish(self) -> PyResult<()> {
+    fn finish(self) -> PyResult<()> {
         self.raised
     }
 }
