@@ -13,6 +13,7 @@ from growth import growth, limits
 from races import Disagreement, Entry
 from report import megabytes, milliseconds, section, significant
 from shapes import SHAPES
+from threadpoolctl import threadpool_info
 from timing import Race, in_turns
 
 PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "padasip")
@@ -52,7 +53,9 @@ def sections(only: set[str], out: Path) -> Iterator[str]:
         yield section("Share of the machine", limits())
     if "chart" in only:
         chart.draw(out / "accuracy-time.svg")
-    yield section("Versions", [{package: version(package) for package in PACKAGES}])
+    versions = {package: version(package) for package in PACKAGES}
+    kernels = {library.get("architecture") or "" for library in threadpool_info()} - {""}
+    yield section("Versions", [versions | {"BLAS kernels": ", ".join(sorted(kernels))}])
 
 
 def main() -> None:
