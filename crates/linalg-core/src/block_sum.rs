@@ -26,7 +26,6 @@ impl BlockSum {
             sums: vec![0.0; dim],
             products: Mat::zeros(dim, dim),
             block: Aligned::zeros(block_rows * dim),
-
             filled: 0,
         }
     }

@@ -43,8 +43,8 @@ impl Predict {
         }
         let mut table = self.header.open(&self.data, Some(&schema), &bar)?;
         let reading = table.read(&schema, Labels::Unused, |batch| {
-            let ids = model.predict_ids(batch.rows()?)?;
             if !self.scores {
+                let ids = model.predict_ids(batch.rows()?)?;
                 return print(
                     &ids.iter()
                         .flat_map(|&id| [&names[id as usize], "\n"])
@@ -54,8 +54,7 @@ impl Predict {
             let scores = model.scores(batch.rows()?)?;
             let lines = scores
                 .par_chunks(names.len())
-                .zip(ids)
-                .map(|(scores, id)| scored_line(&names[id as usize], scores));
+                .map(|scores| scored_line(&names, scores));
             print(&lines.collect::<String>())
         })?;
         bar.clear();
@@ -64,9 +63,11 @@ impl Predict {
     }
 }
 
-/// The label, and every score to the last digit.
-fn scored_line(label: &str, scores: &[f64]) -> String {
-    let mut line = label.to_owned();
+/// The winner, which is the earliest of the largest, and every score to the last digit.
+fn scored_line(names: &[String], scores: &[f64]) -> String {
+    let winner =
+        (0..scores.len()).fold(0, |best, i| if scores[i] > scores[best] { i } else { best });
+    let mut line = names[winner].clone();
     for score in scores {
         let _ = write!(line, "\t{score:?}");
     }

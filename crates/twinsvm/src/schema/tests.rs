@@ -77,7 +77,20 @@ fn labels_come_back_as_they_were_written() {
 }
 
 #[test]
-fn a_schema_comes_back_from_its_stored_form() {
+fn the_stored_bytes_never_change_and_damage_is_refused() {
+    let bytes = b"\x01\x01\x04\x02id\x00\x06RestBP\x02\x01\0\0\0\0\0\0\0\x40\x01y\x01\
+                  \x01t\x03\x02\x011\x03red\x01\x01\x01\x02+1";
+    let config = bincode::config::standard();
     let schema = example().with_sparse_base(1);
-    assert_eq!(Schema::try_from(StoredSchema::from(&schema)), Ok(schema));
+    let written = bincode::serde::encode_to_vec(StoredSchema::from(&schema), config);
+    assert_eq!(written.unwrap(), bytes);
+
+    let read = |bytes: &[u8]| {
+        let decoded = bincode::serde::decode_from_slice::<StoredSchema, _>(bytes, config);
+        Schema::try_from(decoded.unwrap().0)
+    };
+    assert_eq!(read(bytes), Ok(schema));
+    let mut bad_fill = *bytes;
+    bad_fill[bytes.len() - 5] = 2;
+    assert!(read(&bad_fill).is_err());
 }
