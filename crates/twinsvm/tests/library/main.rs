@@ -1,6 +1,7 @@
 //! The library as its callers see it. One binary keeps the build short.
 
 mod conformance;
+mod frozen;
 mod mathematics;
 mod refusals;
 mod saved;
