@@ -15,34 +15,20 @@
 //! # Ok::<(), tabular::Error>(())
 //! ```
 
-mod arff;
 mod batch;
-mod bind;
-mod choices;
-mod classes;
-mod delimited;
 mod error;
-mod fields;
-mod header;
-mod infer;
-mod label;
-mod layout;
-mod libsvm;
+mod format;
+mod input;
 mod limits;
-mod number;
-mod plan;
-mod profile;
+mod opening;
 mod read;
-mod records;
-mod sample;
-mod scan;
-mod source;
 mod survey;
 mod table;
 
 pub use batch::Batch;
-pub use choices::Choices;
 pub use error::{Error, column_title};
+pub use opening::Opening;
 pub use read::{Labels, Reading};
 pub use survey::Survey;
-pub use table::{Opening, Table};
+pub use survey::choices::Choices;
+pub use table::Table;

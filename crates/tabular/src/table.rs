@@ -4,26 +4,14 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use twinsvm::schema::Schema;
-
 use crate::error::{Error, Fault};
-use crate::layout::{Head, Layout};
+use crate::format::{self, layout::Layout};
+use crate::input::records::{Block, Blocks, Head, too_long};
+use crate::input::source::{Source, Stream};
 use crate::limits::LINE_BYTES;
-use crate::records::{Block, Blocks, too_long};
-use crate::source::{Source, Stream};
+use crate::opening::Opening;
 
 const HEAD_BYTES: usize = 256 << 10;
-
-/// What the caller knows about a file before it is opened.
-#[derive(Clone, Copy, Default)]
-pub struct Opening<'a> {
-    /// Whether delimited text has a header. `None` finds out.
-    pub header: Option<bool>,
-    /// The schema that the file will be read with, which settles doubts about a short file.
-    pub schema: Option<&'a Schema>,
-    /// Only one pass will be made, so a pipe need not be copied to a temporary file.
-    pub read_once: bool,
-}
 
 type Watcher = Box<dyn Fn(u64, Option<u64>) + Send + Sync>;
 
@@ -125,7 +113,7 @@ fn recognise(text: &mut Stream, opening: &Opening) -> Result<(Layout, Vec<u8>), 
             bytes: &bytes,
             whole,
         };
-        if let Some(layout) = Layout::recognise(head, opening)? {
+        if let Some(layout) = format::recognise(head, opening)? {
             return Ok((layout, bytes));
         }
     }
@@ -156,7 +144,7 @@ impl Passes {
                 text
             }
         };
-        let mut blocks = Blocks::new(text, layout.framing(), layout.start.1);
+        let mut blocks = Blocks::new(text, layout.framing, layout.start.1);
         let (mut current, mut next) = (Block::default(), Block::default());
         let mut selection = self.selection.as_ref().map(|marks| marks.iter());
         let mut more = blocks.fill(&mut current)?;

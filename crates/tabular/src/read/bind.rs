@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use twinsvm::schema::{Binding, Role, Schema};
 
 use crate::error::Fault;
-use crate::layout::{Layout, Value, Want};
-use crate::records::Spans;
+use crate::format::layout::{Layout, Value, Want};
+use crate::input::records::Spans;
 
 pub(crate) fn bind(layout: &Layout, head: &[u8], schema: &Schema) -> Result<Binding, Fault> {
     if layout.has_header() && schema.has_names() {
@@ -45,7 +45,7 @@ fn lacks_ids(layout: &Layout, head: &[u8], schema: &Schema, binding: &Binding) -
     let (mut rows, mut known, mut ids) = (0, 0, HashSet::default());
     let mut words = false;
     // The head may end inside a row, which then fails to count.
-    for span in Spans::new(head, true, layout.framing()).take(100) {
+    for span in Spans::new(head, true, layout.framing).take(100) {
         let (mut class, mut whole) = (None, None);
         let split = layout.cells(span.of(head).text, &wants, |column, value| {
             if let Value::Text(cell) = value {

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use twinsvm::schema::{Role, Schema};
 
-use crate::Opening;
+use super::header::{self, Row};
+use super::layout::{Format, Layout};
 use crate::error::{Fault, utf8};
-use crate::fields::{Decimal, Dialect, Field, Kind, comma_number, may_group_thousands};
-use crate::header::{self, Row};
-use crate::layout::{Format, Head, Layout};
+use crate::input::fields::{Decimal, Dialect, Field, Kind, comma_number, may_group_thousands};
+use crate::input::records::{Framing, Head, Span};
 use crate::limits::FEATURES;
-use crate::records::{Framing, Span};
+use crate::opening::Opening;
 
 const ROWS_EXAMINED: usize = 500;
 
-pub(crate) fn framing(separator: u8) -> Framing {
+fn framing(separator: u8) -> Framing {
     Framing {
         separator: Some(separator),
         comment: None,
@@ -158,7 +158,7 @@ pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fa
             names(&rows[i], body, used, opening.schema).map_err(|f| f.line(split.spans[i].line))?
         }
     };
-    let mut layout = Layout::new(Format::Delimited, dialect, names);
+    let mut layout = Layout::new(Format::Delimited, dialect, framing(split.separator), names);
     layout.padding = split.width.saturating_sub(layout.names.len());
     layout.skipped = top.header.unwrap_or(top.first_row);
     match (split.spans.get(top.first_row), split.spans.last()) {

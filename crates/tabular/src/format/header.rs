@@ -3,9 +3,8 @@
 use foldhash::HashSet;
 use twinsvm::schema::{Column, Role, Schema, name_key};
 
-use crate::Opening;
-use crate::fields::{Dialect, Field, Kind};
-use crate::label::is_label_name;
+use crate::input::fields::{Dialect, Field, Kind};
+use crate::opening::Opening;
 
 /// A row near the start of a delimited file.
 pub(crate) struct Row<'a> {
@@ -213,4 +212,17 @@ fn holds_known_names(row: &Row, schema: &Schema) -> bool {
         .collect();
     matching_words.count() * 2 > schema.features()
         || (schema.has_names() && schema.bind_names(&texts).is_ok())
+}
+
+/// Whether a column's name suggests that it is the label.
+pub(crate) fn is_label_name(name: &str) -> bool {
+    let names = [
+        "class",
+        "label",
+        "target",
+        "outcome",
+        "diagnosis",
+        "species",
+    ];
+    names.contains(&name_key(name).as_str())
 }

@@ -1,30 +1,27 @@
 //! The pass that parses and encodes every row.
 
+mod bind;
+pub(crate) mod classes;
+mod plan;
+
 use rayon::prelude::*;
 use twinsvm::schema::{Encoded, Schema};
 
-use crate::classes::Classes;
+use self::classes::Classes;
+pub use self::plan::Labels;
+use self::plan::Plan;
+use crate::batch::Batch;
 use crate::error::{Error, Fault};
-use crate::layout::Layout;
+use crate::format::layout::Layout;
+use crate::input::records::Record;
 use crate::limits::{CLASSES, LOADED_VALUES};
-use crate::plan::Plan;
-use crate::records::Record;
-use crate::{Batch, Table};
+use crate::table::Table;
 
 /// Numbers in a batch: enough rows that the cost of handing one to a model is spread thin.
 const BATCH_VALUES: usize = 1 << 20;
 const BATCH_ROWS: usize = 65_536;
 /// Numbers that one thread encodes at a time.
 const TASK_VALUES: usize = 8192;
-
-/// Whether a pass reads the label column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Labels {
-    /// Every row must have a label.
-    Required,
-    /// The column may be absent, and is not looked at.
-    Unused,
-}
 
 /// What a pass met on its way.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
-use crate::records::Record;
+use crate::input::records::Record;
 
 /// Rows with long text would otherwise make the sample as large as the file.
 const BYTES: usize = 128 << 20;
@@ -29,7 +29,7 @@ struct Stratum {
 }
 
 /// A sampled row, which stands for `weight` rows of its class.
-pub(crate) struct Drawn<'a> {
+pub(crate) struct SampledRow<'a> {
     pub record: Record<'a>,
     pub class: usize,
     pub weight: f64,
@@ -88,10 +88,10 @@ impl Sample {
     }
 
     /// The sample, in the order of the file.
-    pub fn rows(&self) -> Vec<Drawn<'_>> {
+    pub fn rows(&self) -> Vec<SampledRow<'_>> {
         let mut rows = Vec::with_capacity(self.held);
         for (class, stratum) in self.strata.iter().enumerate() {
-            rows.extend(stratum.rows.iter().map(|(_, line, text)| Drawn {
+            rows.extend(stratum.rows.iter().map(|(_, line, text)| SampledRow {
                 record: Record { text, line: *line },
                 class,
                 weight: stratum.seen as f64 / stratum.rows.len() as f64,

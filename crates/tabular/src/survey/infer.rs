@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use twinsvm::schema::{Role, Vocabulary, name_key};
 
-use crate::choices::Use;
-use crate::classes::word;
+use super::choices::Use;
+use super::profile::{Profile, weighted_mean};
+use super::sample::SampledRow;
+use super::scan::{Occurrence, ValueCounts};
 use crate::error::{Fault, quoted};
-use crate::fields::{Kind, may_group_thousands};
-use crate::layout::Declared;
+use crate::format::layout::Declared;
+use crate::input::fields::{Kind, may_group_thousands};
 use crate::limits::{CATEGORIES, WORD_BYTES};
-use crate::profile::{Profile, weighted_mean};
-use crate::sample::Drawn;
-use crate::scan::{Occurrence, Tally};
+use crate::read::classes::word;
 
 /// With more distinct values than this, numbers are measurements rather than codes.
 pub(crate) const FEW: usize = 20;
@@ -20,7 +20,7 @@ pub(crate) const FEW: usize = 20;
 const ENOUGH_ROWS: usize = 12;
 
 /// Everything known about one column.
-pub(crate) struct Evidence<'a> {
+pub(crate) struct ColumnFacts<'a> {
     pub position: usize,
     pub name: &'a str,
     pub has_header: bool,
@@ -32,16 +32,16 @@ pub(crate) struct Evidence<'a> {
     pub declared: &'a Declared,
     pub profile: &'a Profile,
     /// Every value in the file, if the column was tallied and they were few enough.
-    pub tally: Option<&'a Tally>,
-    pub sample: &'a [Drawn<'a>],
+    pub tally: Option<&'a ValueCounts>,
+    pub sample: &'a [SampledRow<'a>],
     pub rows: usize,
 }
 
 /// A column's role, and what to tell the user about it.
-pub(crate) type Verdict = (Role, Option<String>);
+pub(crate) type Decision = (Role, Option<String>);
 
-impl Evidence<'_> {
-    pub fn verdict(&self) -> Result<Verdict, Fault> {
+impl ColumnFacts<'_> {
+    pub fn decision(&self) -> Result<Decision, Fault> {
         let left_out = |why: &str| Ok((Role::Ignored, Some(format!("left out: {why}"))));
         match self.chosen {
             Use::Label => return Ok((Role::Label, None)),
@@ -200,7 +200,7 @@ impl Evidence<'_> {
         Err(Fault::new(problem).line(at.line))
     }
 
-    fn categories(&self) -> Result<Verdict, Fault> {
+    fn categories(&self) -> Result<Decision, Fault> {
         if self.tally.is_none() {
             return Err(Fault::new(format!(
                 "a text column may have {CATEGORIES} categories of {WORD_BYTES} bytes at most; \

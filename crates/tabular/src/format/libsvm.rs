@@ -4,8 +4,7 @@ use memchr::memchr;
 use twinsvm::schema::Schema;
 
 use crate::error::{Fault, quoted};
-use crate::layout::Head;
-use crate::records::Framing;
+use crate::input::records::{Framing, Head};
 
 pub(crate) const FRAMING: Framing = Framing {
     separator: None,

@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use twinsvm::schema::Vocabulary;
 
+use super::layout::{Declared, Format, Layout, Value, Want};
 use crate::error::{Fault, quoted, utf8};
-use crate::fields::{Decimal, Dialect, Field, unquote};
-use crate::layout::{Declared, Format, Head, Layout, Value, Want};
+use crate::input::fields::{Decimal, Dialect, Field, unquote};
+use crate::input::records::{Framing, Head};
 use crate::limits::FEATURES;
-use crate::records::Framing;
 
-pub(crate) const FRAMING: Framing = Framing {
+const FRAMING: Framing = Framing {
     separator: None,
     comment: Some(b'%'),
 };
@@ -43,7 +43,7 @@ pub(crate) fn recognise(head: Head) -> bool {
 
 /// Reads the declarations. `None` if the head ends before they do.
 pub(crate) fn layout(head: Head) -> Result<Option<Layout>, Fault> {
-    let mut layout = Layout::new(Format::Arff, DIALECT, Vec::new());
+    let mut layout = Layout::new(Format::Arff, DIALECT, FRAMING, Vec::new());
     let mut spans = head.spans(FRAMING);
     let mut inputs = None;
     while let Some(span) = spans.next() {

@@ -147,7 +147,7 @@ impl<'a> Fields<'a> {
         } else {
             b'.'
         };
-        let count = crate::number::run(&mut self.rest, separator, mark, out);
+        let count = super::number::run(&mut self.rest, separator, mark, out);
         if count > 0 {
             self.after_separator();
         }

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
+use super::sample::SampledRow;
+use super::scan::{Occurrence, ValueCounts};
 use crate::error::Fault;
-use crate::fields::Kind;
-use crate::layout::{Layout, Value, Want};
-use crate::sample::Drawn;
-use crate::scan::{Occurrence, Tally};
+use crate::format::layout::{Layout, Value, Want};
+use crate::input::fields::Kind;
 
 /// One column of the sample.
 #[derive(Clone, Default)]
@@ -14,20 +14,20 @@ pub(crate) struct Profile {
     /// One for each sampled row; NaN where there is no finite number.
     pub numbers: Vec<f64>,
     /// The cells that are neither numbers nor missing.
-    pub words: Tally,
+    pub words: ValueCounts,
 }
 
 impl Profile {
     /// Profiles the columns that are `wanted`.
     pub fn of_columns(
         layout: &Layout,
-        rows: &[Drawn],
+        rows: &[SampledRow],
         wanted: &[bool],
     ) -> Result<Vec<Self>, Fault> {
         let want = |&wanted: &bool| if wanted { Want::Number } else { Want::Skip };
         let wants: Vec<Want> = wanted.iter().map(want).collect();
         let mut profiles = vec![Self::default(); wanted.len()];
-        for Drawn { record, .. } in rows {
+        for SampledRow { record, .. } in rows {
             let line = record.line;
             let split = layout.cells(record.text, &wants, |column, value| {
                 profiles[column].push(value, line);
@@ -77,13 +77,13 @@ impl Profile {
     }
 
     /// The mean of the whole file, as far as the sample tells.
-    pub fn mean(&self, rows: &[Drawn]) -> Option<f64> {
+    pub fn mean(&self, rows: &[SampledRow]) -> Option<f64> {
         let cells = self.numbers.iter().zip(rows).filter(|(n, _)| !n.is_nan());
         weighted_mean(cells.map(|(&number, row)| (number, row.weight)))
     }
 
     /// The share of the numbers' variance that lies between the classes.
-    pub fn share_explained_by_class(&self, rows: &[Drawn]) -> f64 {
+    pub fn share_explained_by_class(&self, rows: &[SampledRow]) -> f64 {
         let cells = self.numbers.iter().zip(rows).filter(|(n, _)| !n.is_nan());
         let mean = weighted_mean(self.present_numbers().map(|n| (n, 1.0))).unwrap_or(0.0);
         let classes = rows.iter().map(|row| row.class + 1).max().unwrap_or(0);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use twinsvm::schema::{Role, Schema, name_key};
 
 use crate::error::{Fault, column_title};
-use crate::layout::{Declared, Format, Layout};
+use crate::format::layout::{Declared, Format, Layout};
 
 /// The user's part in a survey. A column is a name, a number from 1, or a range such as `2-5`.
 #[derive(Clone, Debug, Default)]

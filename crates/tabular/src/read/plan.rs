@@ -4,11 +4,21 @@ use std::ops::Range;
 
 use twinsvm::schema::{Binding, Cell, Encoded, Role, Schema};
 
+use super::bind;
 use crate::error::{Fault, utf8};
-use crate::fields::Field;
-use crate::layout::{Format, Layout, Value, Want};
-use crate::records::Record;
-use crate::{Labels, bind, libsvm};
+use crate::format::layout::{Format, Layout, Value, Want};
+use crate::format::libsvm;
+use crate::input::fields::Field;
+use crate::input::records::Record;
+
+/// Whether a pass reads the label column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Labels {
+    /// Every row must have a label.
+    Required,
+    /// The column may be absent, and is not looked at.
+    Unused,
+}
 
 /// How the cells of this file's records reach the schema.
 pub(crate) struct Plan<'a> {

@@ -1,22 +1,30 @@
 //! Learns the schema of a training file, and draws a sample to tune on.
 
+pub(crate) mod choices;
+mod infer;
+mod label;
+mod profile;
+mod sample;
+mod scan;
+
 use rayon::prelude::*;
 use twinsvm::Label;
 use twinsvm::schema::{Column, Role, Schema};
 
-use crate::choices::{Use, numbered};
+use self::choices::{Choices, Use, numbered};
+use self::infer::ColumnFacts;
+use self::profile::Profile;
+use self::sample::Sample;
+use self::scan::Scan;
+use crate::batch::Batch;
 use crate::error::{Error, Fault, column_title};
-use crate::fields::Kind;
-use crate::infer::Evidence;
-use crate::layout::{Declared, Format, Layout, Value, Want};
+use crate::format::header::is_label_name;
+use crate::format::layout::{Declared, Format, Layout, Value, Want};
+use crate::input::fields::Kind;
+use crate::input::records::Spans;
 use crate::limits::FEATURES;
-use crate::profile::Profile;
-use crate::read::{Encoder, no_rows};
-use crate::records::Spans;
-use crate::sample::Sample;
-use crate::scan::Scan;
-use crate::table::Passes;
-use crate::{Batch, Choices, Labels, Table, label};
+use crate::read::{Encoder, Labels, no_rows};
+use crate::table::{Passes, Table};
 
 /// The sample has this many rows or, if they are wide, this many numbers.
 const SAMPLE_ROWS: usize = 20_000;
@@ -100,10 +108,7 @@ fn survey(
             "{width} features are beyond the limit of {FEATURES}"
         )));
     }
-    let named = layout
-        .names
-        .iter()
-        .position(|name| label::is_label_name(name));
+    let named = layout.names.iter().position(|name| is_label_name(name));
     if let Some(i) = named.filter(|&i| choices.label.is_none() && inputs[i]) {
         let title = column_title(i, &layout.names[i]);
         notes.push(format!(
@@ -140,7 +145,7 @@ fn survey(
 fn may_be_text(layout: &Layout, head: &[u8], uses: &[Use], inputs: &[bool]) -> Vec<bool> {
     let (mut numbers, mut words) = (vec![false; uses.len()], vec![false; uses.len()]);
     let wants = vec![Want::Number; uses.len()];
-    let spans = Spans::new(head, false, layout.framing());
+    let spans = Spans::new(head, false, layout.framing);
     for span in spans.take(if uses.is_empty() { 0 } else { usize::MAX }) {
         // The pass reports a bad row, in its turn.
         let _ = layout.cells(span.of(head).text, &wants, |column, value| {
@@ -170,7 +175,7 @@ fn table_schema(
     let has_header = layout.has_header();
     let alone = uses.iter().filter(|chosen| chosen.is_input()).count() == 1;
     let judge = |position: usize| {
-        let evidence = Evidence {
+        let facts = ColumnFacts {
             position,
             name: &layout.names[position],
             has_header,
@@ -183,12 +188,12 @@ fn table_schema(
             sample: &sample,
             rows,
         };
-        evidence.verdict().map_err(|fault| fault.column(position))
+        facts.decision().map_err(|fault| fault.column(position))
     };
-    let verdicts: Vec<_> = (0..uses.len()).into_par_iter().map(judge).collect();
+    let decisions: Vec<_> = (0..uses.len()).into_par_iter().map(judge).collect();
     let mut columns = Vec::new();
-    for (i, (verdict, name)) in verdicts.into_iter().zip(&layout.names).enumerate() {
-        let (role, note) = verdict?;
+    for (i, (decision, name)) in decisions.into_iter().zip(&layout.names).enumerate() {
+        let (role, note) = decision?;
         notes.extend(note.map(|note| format!("{} {note}", column_title(i, name))));
         columns.push(Column::new(name, role));
     }

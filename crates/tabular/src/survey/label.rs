@@ -1,27 +1,13 @@
 //! Checks that the label column holds classes.
 
-use twinsvm::schema::name_key;
-
+use super::infer::FEW;
+use super::profile::Profile;
+use super::scan::Scan;
 use crate::error::{Fault, column_title, quoted};
-use crate::fields::Kind;
-use crate::infer::FEW;
-use crate::layout::Layout;
+use crate::format::header::is_label_name;
+use crate::format::layout::Layout;
+use crate::input::fields::Kind;
 use crate::limits::CLASSES;
-use crate::profile::Profile;
-use crate::scan::Scan;
-
-/// Whether a column's name suggests that it is the label.
-pub(crate) fn is_label_name(name: &str) -> bool {
-    let names = [
-        "class",
-        "label",
-        "target",
-        "outcome",
-        "diagnosis",
-        "species",
-    ];
-    names.contains(&name_key(name).as_str())
-}
 
 /// Refuses labels that cannot be trained on. A column that the user `chose` is trusted further.
 pub(crate) fn check(

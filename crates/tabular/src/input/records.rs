@@ -4,9 +4,9 @@ use std::io::Read;
 
 use memchr::{memchr2, memchr3};
 
+use super::source::Stream;
 use crate::error::Fault;
 use crate::limits::LINE_BYTES;
-use crate::source::Stream;
 
 /// Large enough to share among threads, small enough to stay in the last-level cache.
 const BLOCK_BYTES: usize = 2 << 20;
@@ -41,6 +41,20 @@ impl Span {
             text: &bytes[self.start..self.end],
             line: self.line,
         }
+    }
+}
+
+/// The start of a file, as text.
+#[derive(Clone, Copy)]
+pub(crate) struct Head<'a> {
+    pub bytes: &'a [u8],
+    /// Nothing follows it.
+    pub whole: bool,
+}
+
+impl<'a> Head<'a> {
+    pub fn spans(self, framing: Framing) -> Spans<'a> {
+        Spans::new(self.bytes, self.whole, framing)
     }
 }
 

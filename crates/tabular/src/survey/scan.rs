@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::classes::Classes;
+use super::sample::Sample;
 use crate::error::Fault;
-use crate::fields::Field;
-use crate::layout::{Format, Layout, Value, Want};
-use crate::libsvm;
+use crate::format::layout::{Format, Layout, Value, Want};
+use crate::format::libsvm;
+use crate::input::fields::Field;
+use crate::input::records::{Block, Span};
 use crate::limits::{CATEGORIES, SPARSE_INDEX, WORD_BYTES};
-use crate::records::{Block, Span};
-use crate::sample::Sample;
+use crate::read::classes::Classes;
 
 const TASK_ROWS: usize = 512;
 
@@ -21,7 +21,7 @@ pub(crate) struct Occurrence {
     pub line: u64,
 }
 
-pub(crate) type Tally = HashMap<Vec<u8>, Occurrence>;
+pub(crate) type ValueCounts = HashMap<Vec<u8>, Occurrence>;
 
 pub(crate) struct Scan<'a> {
     layout: &'a Layout,
@@ -34,7 +34,7 @@ pub(crate) struct Scan<'a> {
     pub first_lines: Vec<u64>,
     pub sample: Sample,
     /// For each column that may be text, its values, until they prove too many or too long.
-    pub tallies: Vec<Option<Tally>>,
+    pub tallies: Vec<Option<ValueCounts>>,
     /// Which sparse indices occur.
     pub indices: Vec<bool>,
 }
@@ -60,7 +60,10 @@ impl<'a> Scan<'a> {
             classes: Classes::default(),
             first_lines: Vec::new(),
             sample,
-            tallies: tallied.iter().map(|&t| t.then(Tally::default)).collect(),
+            tallies: tallied
+                .iter()
+                .map(|&t| t.then(ValueCounts::default))
+                .collect(),
             indices: Vec::new(),
         }
     }

@@ -1,0 +1,107 @@
+//! The walk over one row's cells.
+
+use std::ops::Range;
+
+use memchr::memrchr;
+
+use super::arff;
+use super::layout::{Format, Layout, Value, Want};
+use crate::error::{Fault, quoted};
+use crate::input::fields::{Field, Fields};
+
+impl Layout {
+    /// Calls `visit` with the wanted cells of a delimited or ARFF row, in order. If `wants` covers
+    /// fewer columns than the row has, the rest of the row is not looked at.
+    #[inline(always)]
+    pub fn cells<'a>(
+        &'a self,
+        record: &'a [u8],
+        wants: &[Want],
+        mut visit: impl FnMut(usize, Value<'a>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.cells_into(record, wants, &[], &mut [], |column, value, _| {
+            visit(column, value)
+        })
+    }
+
+    /// As [`cells`](Self::cells), but plain numbers may go straight into `row` unvisited: those
+    /// from a column onwards to the place `runs[column]`.
+    #[inline(always)]
+    pub fn cells_into<'a>(
+        &'a self,
+        record: &'a [u8],
+        wants: &[Want],
+        runs: &[Range<usize>],
+        row: &mut [f64],
+        mut visit: impl FnMut(usize, Value<'a>, &mut [f64]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        if self.format == Format::Arff && record.trim_ascii_start().starts_with(b"{") {
+            return arff::sparse_cells(self, record, wants, &mut |column, value| {
+                visit(column, value, row)
+            });
+        }
+        let mut fields = self.dialect.fields(record);
+        let mut next = 0;
+        loop {
+            if let Some(run) = runs.get(next).filter(|run| !run.is_empty()) {
+                next += fields.numbers(&mut row[run.clone()]);
+            }
+            let column = next;
+            let Some(&want) = wants.get(column) else {
+                break;
+            };
+            next += 1;
+            let number = (want == Want::Number).then(|| fields.number());
+            let value = match number.flatten() {
+                Some(number) => Value::Number(number),
+                None => match self.text(record, &mut fields, column, want)? {
+                    Some(text) => Value::Text(text),
+                    None => continue,
+                },
+            };
+            visit(column, value, row).map_err(|fault| fault.column(column))?;
+        }
+        if wants.len() >= self.names.len() && !fields.is_done() {
+            // Empty fields beyond the last column are a trailing separator.
+            let extra: Vec<_> = fields.collect();
+            let filled = |field: &Result<Field, _>| !field.as_ref().is_ok_and(|f| f.is_empty());
+            if let Some(last) = extra.iter().rposition(filled) {
+                return Err(self.ragged(record, wants.len() + last + 1));
+            }
+        }
+        Ok(())
+    }
+
+    fn text<'a>(
+        &self,
+        record: &[u8],
+        fields: &mut Fields<'a>,
+        column: usize,
+        want: Want,
+    ) -> Result<Option<Field<'a>>, Fault> {
+        let field = fields.next().ok_or_else(|| self.ragged(record, column))?;
+        let field = field.map_err(|fault| fault.column(column))?;
+        if want == Want::Number {
+            let checked = self.dialect.check_number(&field);
+            checked.map_err(|fault| fault.column(column))?;
+        }
+        Ok((want != Want::Skip).then(|| self.dialect.plain(field)))
+    }
+
+    /// The last cell of a row, if it can be had without splitting the row.
+    pub fn last_cell<'a>(&self, record: &'a [u8]) -> Option<Field<'a>> {
+        let cell = record[memrchr(self.dialect.separator, record)? + 1..].trim_ascii();
+        let bare = |byte: &u8| !matches!(byte, b'"' | b'\t');
+        let usable = self.format == Format::Delimited && !cell.is_empty() && cell.iter().all(bare);
+        usable.then(|| self.dialect.plain(cell.into()))
+    }
+
+    fn ragged(&self, record: &[u8], found: usize) -> Fault {
+        let expected = self.names.len();
+        let fields = if found == 1 { "field" } else { "fields" };
+        Fault::new(format!(
+            "the table has {expected} columns, but this row has {found} {fields}: {}",
+            quoted(record)
+        ))
+    }
+}
