@@ -9,8 +9,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyString};
 use twinsvm::{Dataset, Error, Label, Rows};
 
-use crate::threads;
-
 pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
 pub fn value_error(error: impl Display) -> PyErr {
@@ -78,6 +76,10 @@ pub fn label_to(py: Python, label: &Label) -> PyResult<Py<PyAny>> {
     }
 }
 
+pub fn labels_to(py: Python, labels: &[Label]) -> PyResult<Vec<Py<PyAny>>> {
+    labels.iter().map(|label| label_to(py, label)).collect()
+}
+
 /// Rows; integer labels, or positions in the classes that follow; and weights.
 #[derive(FromPyObject)]
 pub struct Batch<'py>(
@@ -92,13 +94,12 @@ impl Batch<'_> {
         (self.0.shape()[0], self.0.shape()[1])
     }
 
-    /// Runs `task` on the rows as [`threads::run`] does, where each takes about `row_work`.
-    pub fn run<T: Send>(
-        &self,
-        jobs: Option<isize>,
-        row_work: usize,
-        task: impl FnOnce(&Dataset) -> twinsvm::Result<T> + Send,
-    ) -> PyResult<T> {
+    pub fn py(&self) -> Python<'_> {
+        self.0.py()
+    }
+
+    /// What makes the data set later, without the GIL.
+    pub fn borrow<'a>(&'a self) -> PyResult<impl FnOnce() -> twinsvm::Result<Dataset<'a>> + Send> {
         let Self(x, labels, classes, weights) = self;
         let (rows, labels) = (rows(x)?, labels.as_slice()?);
         let classes = classes
@@ -109,25 +110,17 @@ impl Batch<'_> {
             .as_ref()
             .map(|weights| weights.as_slice())
             .transpose()?;
-        threads::run(
-            x.py(),
-            jobs,
-            rows.len().saturating_mul(row_work),
-            |interrupt| {
-                let progress = |_| interrupt.check();
-                let mut data = match classes {
-                    None => Dataset::new(rows, labels)?,
-                    Some(classes) => Dataset::from_ids(
-                        rows,
-                        classes,
-                        labels.iter().map(|&id| id as u32).collect(),
-                    )?,
-                };
-                if let Some(weights) = weights {
-                    data = data.with_weights(weights)?;
+        Ok(move || {
+            let data = match classes {
+                None => Dataset::new(rows, labels)?,
+                Some(classes) => {
+                    Dataset::from_ids(rows, classes, labels.iter().map(|&id| id as u32).collect())?
                 }
-                task(&data.with_progress(&progress))
-            },
-        )
+            };
+            match weights {
+                Some(weights) => data.with_weights(weights),
+                None => Ok(data),
+            }
+        })
     }
 }

@@ -14,6 +14,7 @@ use pyo3::prelude::*;
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     threads::adopt_current_thread()?;
+    threads::guard_forks(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<descent::Filter>()?;
     module.add_class::<descent::Regression>()?;

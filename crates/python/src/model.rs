@@ -1,45 +1,38 @@
 //! A fitted twin SVM.
 
+use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3::sync::RwLockExt;
 use pyo3::types::PyDict;
 use twinsvm::schema::{Role, Schema};
 use twinsvm::{Dataset, Rows, Search};
 
-use crate::convert::{Batch, Floats, core_error, label_to, rows, value_error};
+use crate::convert::{Batch, Floats, core_error, label_to, labels_to, rows, value_error};
+use crate::threads::Shared;
 use crate::{params, table, threads};
 
 /// Prediction looks for Ctrl-C after about this many multiplications.
 const PREDICT_CHUNK_WORK: usize = 1 << 31;
 
 type Ids<'py> = Bound<'py, PyArray1<u32>>;
+type Classes = Vec<Py<PyAny>>;
 type Plane<'py> = (Py<PyAny>, Option<Py<PyAny>>, Floats<'py>, f64);
 
 /// The lock lets threads predict from a model while another teaches it.
 #[pyclass(frozen, module = "twinsvm._native")]
-pub struct Model(RwLock<twinsvm::Model>);
+pub struct Model(Shared<twinsvm::Model>);
 
 impl From<twinsvm::Model> for Model {
     fn from(model: twinsvm::Model) -> Self {
-        Self(RwLock::new(model))
+        Self(Shared::new(model))
     }
 }
 
 impl Model {
-    pub fn read(&self, py: Python) -> RwLockReadGuard<'_, twinsvm::Model> {
-        self.0
-            .read_py_attached(py)
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn write(&self, py: Python) -> RwLockWriteGuard<'_, twinsvm::Model> {
-        self.0
-            .write_py_attached(py)
-            .unwrap_or_else(PoisonError::into_inner)
+    pub fn read(&self, py: Python) -> impl Deref<Target = twinsvm::Model> {
+        self.0.read(py)
     }
 
     fn update<T: Send>(
@@ -49,7 +42,7 @@ impl Model {
         jobs: Option<isize>,
         change: impl FnOnce(&mut twinsvm::Model, &Dataset) -> twinsvm::Result<T> + Send,
     ) -> PyResult<T> {
-        let model = &mut *self.write(py);
+        let model = &mut *self.0.write(py);
         // A young stream's landmarks grow with the batch.
         let growth = if model.is_provisional() {
             batch.shape().0
@@ -60,17 +53,18 @@ impl Model {
         batch.run(jobs, row_work, |data| change(model, data))
     }
 
+    /// The answers and the classes that they refer to, which an update cannot come between.
     fn judge<T: Send>(
         &self,
         x: &PyReadonlyArray2<f64>,
         jobs: Option<isize>,
         judge: impl Fn(&twinsvm::Model, Rows) -> twinsvm::Result<Vec<T>> + Send,
-    ) -> PyResult<Vec<T>> {
+    ) -> PyResult<(Vec<T>, Classes)> {
         let (model, rows) = (&*self.read(x.py()), rows(x)?);
         let kernel_work = model.feature_map().landmarks().map_or(0, |_| rows.width());
         let row_work = model.feature_map().dim() * (kernel_work + model.classes().len().pow(2));
         let chunk = (PREDICT_CHUNK_WORK / row_work).next_power_of_two();
-        threads::run(x.py(), jobs, rows.len() * row_work, move |interrupt| {
+        let answers = threads::run(x.py(), jobs, rows.len() * row_work, move |interrupt| {
             if rows.len() <= chunk {
                 return judge(model, rows);
             }
@@ -86,7 +80,8 @@ impl Model {
                 }
             }
             Ok(all)
-        })
+        })?;
+        Ok((answers, labels_to(x.py(), model.classes())?))
     }
 }
 
@@ -191,19 +186,18 @@ impl Model {
         py: Python<'py>,
         batch: Batch,
         jobs: Option<isize>,
-    ) -> PyResult<(Ids<'py>, Vec<Py<PyAny>>)> {
+    ) -> PyResult<(Ids<'py>, Classes)> {
         let (ids, labels) = self.update(py, &batch, jobs, |model, data| {
             let predicted = Dataset::new(data.rows(), &model.predict_then_learn(data)?)?;
             Ok((predicted.ids().to_vec(), predicted.classes().to_vec()))
         })?;
-        let labels = labels.iter().map(|label| label_to(py, label));
-        Ok((ids.into_pyarray(py), labels.collect::<PyResult<_>>()?))
+        Ok((ids.into_pyarray(py), labels_to(py, &labels)?))
     }
 
     fn merge(&self, py: Python, other: &Self, jobs: Option<isize>) -> PyResult<()> {
         // A copy, so that two locks are never held at once.
         let other = other.read(py).clone();
-        let model = &mut *self.write(py);
+        let model = &mut *self.0.write(py);
         threads::run(py, jobs, model.feature_map().dim().pow(3), |_| {
             model.merge(&other)
         })
@@ -213,28 +207,22 @@ impl Model {
         &self,
         x: PyReadonlyArray2<'py, f64>,
         jobs: Option<isize>,
-    ) -> PyResult<Ids<'py>> {
-        Ok(self
-            .judge(&x, jobs, |model, rows| model.predict_ids(rows))?
-            .into_pyarray(x.py()))
+    ) -> PyResult<(Ids<'py>, Classes)> {
+        let (ids, classes) = self.judge(&x, jobs, |model, rows| model.predict_ids(rows))?;
+        Ok((ids.into_pyarray(x.py()), classes))
     }
 
     fn scores<'py>(
         &self,
         x: PyReadonlyArray2<'py, f64>,
         jobs: Option<isize>,
-    ) -> PyResult<Floats<'py>> {
-        Ok(self
-            .judge(&x, jobs, |model, rows| model.scores(rows))?
-            .into_pyarray(x.py()))
+    ) -> PyResult<(Floats<'py>, Classes)> {
+        let (scores, classes) = self.judge(&x, jobs, |model, rows| model.scores(rows))?;
+        Ok((scores.into_pyarray(x.py()), classes))
     }
 
-    fn classes(&self, py: Python) -> PyResult<Vec<Py<PyAny>>> {
-        self.read(py)
-            .classes()
-            .iter()
-            .map(|label| label_to(py, label))
-            .collect()
+    fn classes(&self, py: Python) -> PyResult<Classes> {
+        labels_to(py, self.read(py).classes())
     }
 
     fn planes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Plane<'py>>> {
@@ -297,7 +285,8 @@ impl Model {
     }
 
     fn name_columns(&self, py: Python, names: Vec<String>, label: String) -> PyResult<()> {
-        self.write(py)
+        self.0
+            .write(py)
             .set_schema(table::numeric_schema(names, label)?)
             .map_err(core_error)
     }

@@ -1,17 +1,21 @@
 //! Where work runs: without the GIL, on pools that survive a fork, and within reach of Ctrl-C.
 
+use std::cell::Cell;
 use std::num::NonZero;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::sync::RwLockExt;
+use pyo3::types::IntoPyDict;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use twinsvm::Dataset;
 
-use crate::convert::{core_error, value_error};
+use crate::convert::{Batch, core_error, value_error};
 
 /// How often long work looks for Ctrl-C.
 const POLL: Duration = Duration::from_millis(50);
@@ -110,6 +114,97 @@ pub fn run<T: Send>(
     });
     signals.finish()?;
     outcome.map_err(value_error)?.map_err(core_error)
+}
+
+impl Batch<'_> {
+    /// Runs `task` on the rows as [`run`] does, where each takes about `row_work`.
+    pub fn run<T: Send>(
+        &self,
+        jobs: Option<isize>,
+        row_work: usize,
+        task: impl FnOnce(&Dataset) -> twinsvm::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (dataset, work) = (self.borrow()?, self.shape().0.saturating_mul(row_work));
+        run(self.py(), jobs, work, |interrupt| {
+            task(&dataset()?.with_progress(&|_| interrupt.check()))
+        })
+    }
+}
+
+/// Shared by every holder of a [`Shared`] value, and taken whole across a fork. Otherwise a child
+/// could inherit a half-made update, under a lock that none of its threads will release.
+static FORK_GATE: RwLock<()> = RwLock::new(());
+
+thread_local! {
+    static CLOSED_GATE: Cell<Option<RwLockWriteGuard<'static, ()>>> = const { Cell::new(None) };
+}
+
+#[pyfunction]
+fn close_gate(py: Python) {
+    CLOSED_GATE.set(FORK_GATE.write_py_attached(py).ok());
+}
+
+#[pyfunction]
+fn open_gate() {
+    CLOSED_GATE.take();
+}
+
+/// Makes `os.fork` wait until no other thread is using a [`Shared`] value.
+pub fn guard_forks(py: Python) -> PyResult<()> {
+    if let Some(register) = py.import("os")?.getattr_opt("register_at_fork")? {
+        let hooks = [
+            ("before", wrap_pyfunction!(close_gate, py)?),
+            ("after_in_parent", wrap_pyfunction!(open_gate, py)?),
+            ("after_in_child", wrap_pyfunction!(open_gate, py)?),
+        ];
+        register.call((), Some(&hooks.into_py_dict(py)?))?;
+    }
+    Ok(())
+}
+
+/// A value that threads read while another changes it. A thread holds one at a time.
+pub struct Shared<T>(RwLock<T>);
+
+/// A lock on a [`Shared`] value, which also holds back a fork.
+pub struct Held<G> {
+    guard: G,
+    _gate: Option<RwLockReadGuard<'static, ()>>,
+}
+
+impl<T> Shared<T> {
+    pub fn new(value: T) -> Self {
+        Self(RwLock::new(value))
+    }
+
+    pub fn read(&self, py: Python) -> Held<RwLockReadGuard<'_, T>> {
+        Held::new(py, || self.0.read_py_attached(py))
+    }
+
+    pub fn write(&self, py: Python) -> Held<RwLockWriteGuard<'_, T>> {
+        Held::new(py, || self.0.write_py_attached(py))
+    }
+}
+
+impl<G> Held<G> {
+    fn new(py: Python, lock: impl FnOnce() -> Result<G, PoisonError<G>>) -> Self {
+        let _gate = FORK_GATE.read_py_attached(py).ok();
+        let guard = lock().unwrap_or_else(PoisonError::into_inner);
+        Self { guard, _gate }
+    }
+}
+
+impl<G: Deref> Deref for Held<G> {
+    type Target = G::Target;
+
+    fn deref(&self) -> &G::Target {
+        &self.guard
+    }
+}
+
+impl<G: DerefMut> DerefMut for Held<G> {
+    fn deref_mut(&mut self) -> &mut G::Target {
+        &mut self.guard
+    }
 }
 
 /// Runs Python's signal handlers now and then, from a calling thread that has released the GIL.

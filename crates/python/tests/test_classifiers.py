@@ -4,6 +4,8 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -93,6 +95,25 @@ def test_columns_are_matched_by_name(blobs):
         model.predict(frame.drop(columns="c"))
     with pytest.raises(ValueError, match="column 'note' is not numeric"):
         model.fit(shuffled, blobs[1])
+
+
+@pytest.mark.parametrize(
+    ("table", "names"),
+    [
+        (pa.table, list("abcd")),
+        (pa.record_batch, list("abcd")),
+        (pl.DataFrame, list("abcd")),
+        (pd.DataFrame, [0, "b", 2, "d"]),
+        (pd.DataFrame, [0, 1, 2, 3]),
+        (pd.DataFrame, [("a", 1), ("a", 2), ("b", 1), ("b", 2)]),
+    ],
+)
+def test_every_kind_of_table_is_matched_by_name(table, names, blobs):
+    X, y = blobs
+    columns = list(zip(names, X.T.copy(), strict=True))
+    model = ILSTSVM(landmarks=50).fit(table(dict(columns)), y)
+    assert_array_equal(model.predict(table(dict(columns[::-1]))), model.predict(X))
+    assert model.score(X, y) > 0.9
 
 
 def test_class_weights_are_sample_weights(blobs):

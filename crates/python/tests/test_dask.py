@@ -3,6 +3,7 @@
 import os
 import pickle
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -106,3 +107,26 @@ def test_the_documented_bytes_of_a_partition(kernel, documented):
     empty = twinsvm._native.Sum.empty(model._settings(), model._model if kernel == "rbf" else None)
     moments = empty.plus_rows(model._batch(X, X[:, 0] > 0, None), None)
     assert len(pickle.dumps(moments)) == pytest.approx(documented, rel=0.05)
+
+
+@pytest.mark.parametrize("key", ["1", 7])
+def test_a_class_weight_for_no_class_is_refused(key, blobs):
+    X, y = (da.from_array(each, 100) for each in blobs)
+    with pytest.raises(ValueError, match=f"class_weight has {key!r}"):
+        twinsvm.dask.fit(ILSTSVM(kernel="linear", class_weight={key: 50}), X, y)
+
+
+@pytest.mark.parametrize(("method", "scheduler"), [("disk", "threads"), ("p2p", None)])
+@pytest.mark.parametrize("step", ["shuffle", "join"])
+def test_shuffled_rows_keep_their_labels_or_are_refused(step, method, scheduler, blobs):
+    frame = pd.DataFrame(blobs[0], columns=list("abcd")).assign(y=blobs[1], g=np.arange(600) % 7)
+    expected, columns = ILSTSVM(kernel="linear").fit(*blobs), list("abcd")
+    with dask.config.set({"dataframe.shuffle.method": method, "scheduler": scheduler}):
+        lazy = dd.from_pandas(frame, npartitions=4)
+        groups = dd.from_pandas(pd.DataFrame({"g": range(7)}), npartitions=4)
+        lazy = lazy.shuffle("g") if step == "shuffle" else lazy.merge(groups, on="g")
+        with pytest.raises(ValueError, match="would not pair up"):
+            twinsvm.dask.fit(clone(expected), lazy[columns].values, lazy.y.values)
+        kept = lazy.persist()
+        for X, y in [(lazy[columns], lazy.y), (kept[columns].values, kept.y.values)]:
+            assert_same(twinsvm.dask.fit(clone(expected), X, y), expected, blobs[0])

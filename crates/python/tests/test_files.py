@@ -5,6 +5,8 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
@@ -74,6 +76,11 @@ def test_we_read_the_programs_models_with_text_and_gaps(classes, blobs, tmp_path
     expected = program("predict", path, data).split()
     for form in [frame, frame.iloc[:, ::-1], frame.convert_dtypes(), features.to_numpy()]:
         assert [str(label) for label in model.predict(form)] == expected
+    for table in [pa.Table.from_pandas(frame), pl.from_pandas(frame)]:
+        assert [str(label) for label in model.predict(table.select(list(frame)[::-1]))] == expected
+    for extra in [["id"], ["id", "kind"]]:
+        with pytest.raises(ValueError, match="is expecting 6 features"):
+            model.predict(frame[extra + list(features)].to_numpy())
     assert model.score(frame, frame.kind) > 0.8
     with pytest.raises(ValueError, match=r'row 0 .*column "a".*"oops" is not a number'):
         model.predict(frame.assign(a="oops"))

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import load_digits
+from sklearn.multiclass import OneVsRestClassifier
 
 from twinsvm import ILSTSVM, LSTSVM, SMIILSTSVM, TWSVM, WLSTSVM
 
@@ -72,3 +74,31 @@ def test_forgetting_most_landmarks_warns(blobs):
     model = ILSTSVM().fit(X[:300], y[:300]).partial_fit(X[300:], y[300:])
     with pytest.warns(UserWarning, match="only 20 remain"):
         model.forget(X[:280], y[:280])
+
+
+def test_an_announced_class_never_wins_before_it_has_rows():
+    X, y = load_digits(return_X_y=True)
+    early = y != 9
+    alone = ILSTSVM(kernel="linear")
+    for model in [OneVsRestClassifier(alone), alone]:
+        model.partial_fit(X[early], y[early], classes=range(10))
+        assert_array_equal(model.classes_, range(10))
+        assert 9 not in model.predict(X)
+        assert_array_equal(model.decision_function(X).argmax(axis=1), model.predict(X))
+        assert model.score(X[early], y[early]) > 0.9
+        assert model.partial_fit(X[~early], y[~early]).score(X[~early], y[~early]) > 0.7
+    with pytest.raises(ValueError, match="y has 2, which is not in classes"):
+        alone.partial_fit(X[:3], y[:3], classes=[0, 1])
+    assert_array_equal(alone.fit(X[early], y[early]).classes_, range(9))
+
+
+def test_a_stream_refuses_a_class_weight_that_can_match_no_label(blobs):
+    X, y = blobs
+    with pytest.raises(ValueError, match="class_weight has '1'"):
+        ILSTSVM(class_weight={"1": 50}).partial_fit(X, y)
+    with pytest.raises(ValueError, match="class_weight has 1"):
+        ILSTSVM(class_weight={1: 50}).partial_fit(X, y.astype(str))
+    with pytest.raises(ValueError, match="class_weight has 7"):
+        ILSTSVM(class_weight={7: 50}).partial_fit(X, y, classes=[0, 1, 2])
+    late = ILSTSVM(kernel="linear", class_weight={2: 50})
+    assert late.partial_fit(X[y < 2], y[y < 2]).report_.rows == (y < 2).sum()

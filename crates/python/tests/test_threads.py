@@ -2,8 +2,10 @@
 
 import _thread
 import multiprocessing
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -34,6 +36,50 @@ def test_threads_predict_while_another_teaches(blobs):
         jobs = [pool.submit(job, X, y) for job in [model.partial_fit, model.score] * 10]
         assert min(job.result() for job in jobs[1::2]) > 0.9
     assert model.report_.rows == 11 * len(X)
+
+
+@contextmanager
+def meanwhile(step):
+    """Repeats a step on another thread."""
+    done = threading.Event()
+
+    def repeat():
+        while not done.is_set():
+            step()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+            sys.setswitchinterval(interval)
+        job.result()
+
+
+def test_a_class_that_comes_and_goes_never_shifts_a_label():
+    X = np.array([[0.0, 0], [0, 1], [9, 0], [9, 1]])
+    model, far = ILSTSVM(kernel="linear").fit(X, [1, 1, 2, 2]), [[4.0, 90]]
+    with meanwhile(lambda: model.partial_fit(far, [0]).forget(far, [0])):
+        assert {tuple(model.predict(X)) for _ in range(3000)} == {(1, 1, 2, 2)}
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+def test_a_child_forked_during_an_update_has_a_whole_model(blobs):
+    X, y = blobs
+    model = ILSTSVM(landmarks=100).fit(X, y)
+
+    def use():
+        assert model.partial_fit(X, y).score(X, y) > 0.9
+
+    with meanwhile(use):
+        for _ in range(5):
+            child = multiprocessing.get_context("fork").Process(target=use, daemon=True)
+            child.start()
+            child.join(120)
+            assert child.exitcode == 0
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What every twin SVM estimator shares."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
@@ -18,6 +18,9 @@ Rule: TypeAlias = Literal["residual", "distance"]
 Scale: TypeAlias = Literal["standard", "none"]
 Multiclass: TypeAlias = Literal["pairs", "rest"]
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+
+_NEVER = -1e30
+"""The score of a class without rows: below any other, yet finite, as metrics need."""
 
 
 class Plane(NamedTuple):
@@ -72,6 +75,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     _method: ClassVar[str]
     _classes: tuple[list[Label], NDArray[Any]]
+    _announced: tuple[Label, ...] = ()
+    """The ``classes`` of `partial_fit`, which may have no rows yet."""
+    _numbering: list[int] | None = None
+    """The columns of a training frame that had numbers for names."""
     n_features_in_: int
 
     def __init__(
@@ -144,12 +151,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row. A data frame's columns are matched by name."""
         rows = self._rows(X)
-        return self.classes_.take(self._model.predict_ids(rows, self.n_jobs))
+        ids, classes = self._model.predict_ids(rows, self.n_jobs)
+        return self._class_array(classes).take(ids)
 
     def decision_function(self, X: Any) -> Floats:
         """With two classes one score a row, positive for ``classes_[1]``; else one a class."""
         rows = self._rows(X)
-        scores = self._model.scores(rows, self.n_jobs).reshape(len(rows), -1)
+        flat, classes = self._model.scores(rows, self.n_jobs)
+        scores, listed = flat.reshape(len(rows), -1), self._with_announced(classes)
+        if len(listed) > len(classes):
+            if len(listed) == 2:
+                return np.full(len(rows), _NEVER if listed[0] == classes[0] else -_NEVER)
+            padded = np.full((len(rows), len(listed)), _NEVER)
+            padded[:, [listed.index(label) for label in classes]] = scores
+            return padded
         return scores[:, 1].copy() if scores.shape[1] == 2 else scores
 
     def save(self, path: str | PathLike[str], *, predict_only: bool = False) -> None:
@@ -162,12 +177,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, sorted. Updates may add or remove some."""
-        current = self._fitted().classes()
-        known, array = self._classes
-        if current != known:
-            array = _inputs.class_array(current, array.dtype)
-            self._classes = current, array
-        return array
+        return self._class_array(self._with_announced(self._fitted().classes()))
 
     @property
     def planes_(self) -> list[Plane]:
@@ -189,6 +199,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise _inputs.not_fitted(self)
         return self._model
 
+    def _class_array(self, classes: list[Label]) -> NDArray[Any]:
+        known, array = self._classes
+        if classes != known:
+            array = _inputs.class_array(classes, array.dtype)
+            self._classes = classes, array
+        return array
+
+    def _with_announced(self, classes: list[Label]) -> list[Label]:
+        return sorted({*classes, *self._announced}) if self._announced else classes
+
     def _settings(self) -> dict[str, Any]:
         weight = self.class_weight
         if not (weight is None or isinstance(weight, Mapping) or weight == "balanced"):
@@ -200,17 +220,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
             "random_state": _inputs.seed(self.random_state),
         }
 
-    def _check_class_weight(self, targets: NDArray[Any]) -> None:
-        """As in scikit-learn, a key that no row has is a slip if some class has no key."""
-        if isinstance(self.class_weight, Mapping):
-            keys, labels = set(self.class_weight), set(targets.tolist())
-            if keys - labels and labels - keys:
-                raise ValueError(f"class_weight has {(keys - labels).pop()!r}, which is not in y")
+    def _check_class_weight(self, targets: NDArray[Any], *, more_to_come: bool = False) -> None:
+        """As in scikit-learn, a key that no row has is a slip if some class has no key.
+
+        A stream may yet meet a key's class, unless one of them is text and the other is not.
+        """
+        if not isinstance(self.class_weight, Mapping):
+            return
+        keys, labels = set(self.class_weight), set(targets.tolist())
+        strays: Iterable[Any] = keys - labels
+        if more_to_come:
+            kinds = {isinstance(label, str) for label in labels}
+            strays = (key for key in strays if isinstance(key, str) not in kinds)
+        if labels - keys:
+            for key in strays:
+                raise ValueError(f"class_weight has {key!r}, which is not in y")
 
     def _batch(self, rows: Floats, targets: NDArray[Any], sample_weight: Any) -> Batch:
         ids, classes = _inputs.labels(targets)
         weights = None if sample_weight is None else _inputs.vector(sample_weight, "sample_weight")
         if isinstance(self.class_weight, Mapping):
+            self._check_class_weight(targets, more_to_come=True)
             factors = np.ones(len(targets))
             for label, weight in self.class_weight.items():
                 factors[targets == label] = weight
@@ -220,14 +250,31 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _rows(self, X: Any) -> Floats:
         """X as the model's rows, through its schema unless that would change nothing."""
         model = self._fitted()
-        names = None if self._names is None else _inputs.column_names(X)
+        names = None
+        if type(X) is not np.ndarray:
+            X, names = self._match_columns(X)
         if not self._encodes and names in (None, self._names):
             return _inputs.check_width(self, _inputs.matrix(X))
         columns = _inputs.columns(X)
+        if names is None:
+            _inputs.check_column_count(self, len(columns))
         count = len(columns[0]) if columns else 0
         if count == 0:
             raise ValueError("X is empty")
         return model.encode(names, columns, count).reshape(count, -1)
+
+    def _match_columns(self, X: Any) -> tuple[Any, list[str] | None]:
+        """X, and the names to match it by. Numbers count as names if the fit had the same."""
+        headings = _inputs.headings(X)
+        if headings is None:
+            return X, None
+        if self._names is not None:
+            names = [str(heading) for heading in headings]
+            return X, names if set(names) >= set(self._names) else _inputs.column_names(X)
+        wanted = self._numbering
+        if wanted and headings != wanted and set(headings) == set(wanted):
+            return X[wanted], None
+        return X, None
 
     def _adopt(
         self, model: _native.Model, dtype: np.dtype[Any] | None, X: Any = None, y: Any = None
@@ -236,7 +283,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if names := _inputs.column_names(X):
             label = getattr(y, "name", None)
             model.name_columns(names, label if isinstance(label, str) else "")
-        self._model = model
+        self._model, self._announced = model, ()
+        self._numbering = None if names else _inputs.headings(X)
         count, self._names, self._encodes = model.inputs()
         _inputs.record_features(self, count, self._names)
         classes = model.classes()

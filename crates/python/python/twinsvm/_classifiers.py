@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _inputs, _native
 from ._base import Classifier
-from ._inputs import Batch
+from ._inputs import Batch, Label
 
 
 class Incremental(Classifier):
@@ -20,16 +20,19 @@ class Incremental(Classifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learns more rows, or starts a stream from as little as one.
 
-        A class may first appear at any time, so ``classes`` is not needed and is ignored;
-        ``classes_`` has those seen so far.
+        A class may first appear at any time, so ``classes`` is not needed. Those that it names
+        are in ``classes_`` and `decision_function` at once, and cannot win until they have rows.
         """
-        if hasattr(self, "_model"):
-            self._model.learn(self._update(X, y, sample_weight), self.n_jobs)
-            return self
         targets = _inputs.targets(y)
-        batch = self._batch(_inputs.matrix(X), targets, sample_weight)
-        model = _native.Model.start_stream(self._settings(), batch, self.n_jobs)
-        return self._adopt(model, targets.dtype, X, y)
+        announced = () if classes is None else self._announce(_inputs.targets(classes), targets)
+        if hasattr(self, "_model"):
+            self._model.learn(self._update(X, targets, sample_weight), self.n_jobs)
+        else:
+            batch = self._batch(_inputs.matrix(X), targets, sample_weight)
+            model = _native.Model.start_stream(self._settings(), batch, self.n_jobs)
+            self._adopt(model, targets.dtype, X, y)
+        self._announced = announced or self._announced
+        return self
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Removes rows that were learned with these labels and weights.
@@ -58,6 +61,22 @@ class Incremental(Classifier):
         ids, labels = model.predict_then_learn(self._update(X, y, sample_weight), self.n_jobs)
         return _inputs.class_array(labels, self.classes_.dtype).take(ids)
 
+    def _announce(self, classes: NDArray[Any], targets: NDArray[Any]) -> tuple[Label, ...]:
+        listed = set(classes.tolist())
+        for label in targets.tolist():
+            if label not in listed:
+                raise ValueError(f"y has {label!r}, which is not in classes")
+        self._check_class_weight(classes)
+        announced = _inputs.distinct_labels(classes)
+        if hasattr(self, "_model") and "b" in (classes.dtype.kind, self.classes_.dtype.kind):
+            announced = self._as_spelled(announced)
+        return tuple(announced)
+
+    def _as_spelled(self, booleans: list[Label]) -> list[Label]:
+        """The program's training file may have written TRUE or true."""
+        spelled = {str(label).lower(): label for label in self._model.classes()}
+        return [spelled.get(str(label).lower(), label) for label in booleans]
+
     def _update(self, X: Any, y: Any, sample_weight: Any) -> Batch:
         targets = _inputs.targets(y)
         rows, ids, classes, weights = self._batch(self._rows(X), targets, sample_weight)
@@ -68,9 +87,7 @@ class Incremental(Classifier):
             kind = "text" if text else "numbers"
             raise ValueError(f"y holds {kind}, but the model's classes are {self.classes_}")
         if classes is not None and "b" in (targets.dtype.kind, self.classes_.dtype.kind):
-            # The program's training file may have written TRUE or true.
-            spelled = {str(label).lower(): label for label in known}
-            classes = [spelled.get(str(label).lower(), label) for label in classes]
+            classes = self._as_spelled(classes)
         return rows, ids, classes, weights
 
 

@@ -113,6 +113,12 @@ def _label(value: Any, ids: NDArray[np.int64], position: int) -> Label:
     )
 
 
+def distinct_labels(y: NDArray[Any]) -> list[Label]:
+    """The classes in y, as the model holds them."""
+    ids, classes = labels(y)
+    return [i if classes is None else classes[i] for i in np.unique(ids).tolist()]
+
+
 def class_array(classes: Sequence[Label], dtype: np.dtype[Any] | None) -> NDArray[Any]:
     """The classes in the caller's own dtype, if it holds them all."""
     if (dtype is None or dtype.kind == "b") and set(classes) <= {"False", "True"}:
@@ -127,18 +133,30 @@ def class_array(classes: Sequence[Label], dtype: np.dtype[Any] | None) -> NDArra
     return np.array(classes, dtype=object)
 
 
+def headings(X: Any) -> list[Any] | None:
+    """What a pandas, polars or Arrow table calls its columns."""
+    # An Arrow table's `columns` are its values.
+    if hasattr(type(X), "column_names"):
+        return list(X.column_names)
+    return list(X.columns) if hasattr(X, "columns") else None
+
+
 def column_names(X: Any) -> list[str] | None:
-    """A data frame's column names, if they are all text."""
-    if not hasattr(X, "columns"):
+    """A table's column names as text, unless its columns are only numbered."""
+    names = headings(X)
+    if names is None or (names and all(isinstance(name, Integral) for name in names)):
         return None
-    names = list(X.columns)
-    return names if all(isinstance(name, str) for name in names) else None
+    return [str(name) for name in names]
 
 
 def columns(X: Any) -> list[Floats | list[str | None]]:
     """Each column as numbers, or as text with None where a value is missing."""
     if hasattr(X, "iloc") and X.ndim == 2:
         arrays = [np.asarray(column) for _, column in X.items()]
+    elif hasattr(type(X), "column_names"):
+        arrays = [np.asarray(column) for column in X.columns]
+    elif hasattr(type(X), "get_columns"):
+        arrays = [np.asarray(column) for column in X.get_columns()]
     else:
         arrays = list(check_array(X, dtype=object, ensure_all_finite=False, input_name="X").T)
     return [
@@ -164,12 +182,17 @@ def record_features(estimator: Any, count: int, names: list[str] | None) -> None
 
 def check_width(estimator: Any, rows: Floats) -> Floats:
     """The rows, if they are as wide as those of the fit."""
-    if rows.shape[1] != estimator.n_features_in_:
+    check_column_count(estimator, rows.shape[1])
+    return rows
+
+
+def check_column_count(estimator: Any, count: int) -> None:
+    """Refuses unnamed columns that are not one for each feature."""
+    if count != estimator.n_features_in_:
         raise ValueError(
-            f"X has {rows.shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"X has {count} features, but {type(estimator).__name__} is expecting "
             f"{estimator.n_features_in_} features as input"
         )
-    return rows
 
 
 def not_fitted(estimator: Any) -> NotFittedError:

@@ -24,6 +24,7 @@ _Estimator = TypeVar("_Estimator", bound=Incremental)
 _Partition: TypeAlias = tuple[Any, Any, Any]
 """X, y and the weights or None."""
 
+_UNORDERED_STEPS = ("diskshuffle-", "p2pshuffle-", "hashjoinp2p-")
 _FAN_IN = 4
 _MIN_SAMPLE = 2000
 """Rows a class, which give a kernel's scaler to about 2%."""
@@ -62,6 +63,7 @@ def fit(
     sums = [delayed(_Reader.moments)(*shared, i, part) for i, part in enumerate(partitions)]
     model = _merge(_native.Sum.plus, sums).solve(template, estimator.n_jobs)
     dtype = y.dtype if isinstance(y.dtype, np.dtype) else None
+    estimator._check_class_weight(_inputs.class_array(model.classes(), dtype))
     return estimator._adopt(model, dtype, X if like is None else None, y)
 
 
@@ -80,9 +82,23 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> list[_Partition]:
     if len({len(each) for each in pieces}) > 1:
         counts = " and ".join(str(len(each)) for each in pieces)
         raise ValueError(f"X, y and sample_weight must be partitioned alike, not in {counts} parts")
+    if len({_shuffles(each[0]) for each in pieces}) > 1:
+        raise ValueError(
+            "X, y and sample_weight come from separate runs of a shuffle or join, so their rows "
+            "would not pair up; pass columns of one frame without .values, or persist it first"
+        )
     if sample_weight is None:
         pieces.append([None] * len(pieces[0]))
     return list(zip(*pieces, strict=True))
+
+
+def _shuffles(piece: Any) -> frozenset[str]:
+    """The steps behind a partition whose rows come out in the order that they happened to arrive.
+
+    ``.values`` gives each selection of a frame's columns its own run of them.
+    """
+    names = (key[0] for key in piece.__dask_graph__() if isinstance(key, tuple))
+    return frozenset(name for name in names if name.startswith(_UNORDERED_STEPS))
 
 
 def _merge(combine: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
