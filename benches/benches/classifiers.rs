@@ -57,7 +57,11 @@ fn fit(criterion: &mut Criterion) {
         (gaussian(Method::Twsvm, 500), (10_000, 10, 2)),
     ];
     for (params, shape) in cases {
-        let name = format!("fit {} {}", params.kernel, params.method);
+        let name = format!(
+            "fit {} {}",
+            params.kernel.unwrap_or_default(),
+            params.method
+        );
         on_clouds(
             criterion,
             &name,
@@ -79,7 +83,7 @@ fn predict(criterion: &mut Criterion) {
         (gaussian(Method::Ilstsvm, 500), (5000, 10, 2)),
     ];
     for (params, shape) in cases {
-        let name = format!("predict {}", params.kernel);
+        let name = format!("predict {}", params.kernel.unwrap_or_default());
         on_clouds(criterion, &name, shape, fitted(&params), |clouds, model| {
             drop(model.predict_ids(clouds.rows()).unwrap())
         });
@@ -123,7 +127,10 @@ fn tune(criterion: &mut Criterion) {
         (linear(Method::Ilstsvm), (20_000, 32, 2)),
         (Params::default(), (15_000, 10, 2)),
     ] {
-        let (name, search) = (format!("tune {}", params.kernel), Search::new(params));
+        let (name, search) = (
+            format!("tune {}", params.kernel.unwrap_or_default()),
+            Search::new(params),
+        );
         on_clouds(
             criterion,
             &name,

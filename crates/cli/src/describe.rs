@@ -134,11 +134,15 @@ pub fn model_lines(model: &Model, schema: &Schema) -> Vec<String> {
     lines.push(format!("classes: {} ({classes})", model.classes().len()));
 
     // Written as options, so that they can be given to train again.
-    let mut options = format!("--method {} --kernel {}", params.method, params.kernel);
+    let mut options = format!(
+        "--method {} --kernel {}",
+        params.method,
+        params.kernel.unwrap_or_default()
+    );
     if let Some(gamma) = params.gamma {
         options += &format!(" --gamma {gamma} --landmarks {}", model.feature_map().dim());
     }
-    if params.kernel == Kernel::Poly {
+    if params.kernel == Some(Kernel::Poly) {
         options += &format!(" --degree {} --coef0 {}", params.degree, params.coef0);
     }
     let Penalties { c1, c2, c3, c4 } = params.penalties();
@@ -182,14 +186,14 @@ pub fn model_lines(model: &Model, schema: &Schema) -> Vec<String> {
 
 pub fn model_json(model: &Model, schema: &Schema) -> Value {
     let (params, report) = (model.params(), model.report());
-    let poly = params.kernel == Kernel::Poly;
+    let poly = params.kernel == Some(Kernel::Poly);
     json!({
         "rows": model.rows(),
         "features": schema.features(),
         "encoded_features": schema.width(),
         "classes": model.classes().iter().map(label_json).collect::<Value>(),
         "method": params.method.name(),
-        "kernel": params.kernel.name(),
+        "kernel": params.kernel.map(Kernel::name),
         "gamma": params.gamma,
         "degree": poly.then_some(params.degree),
         "coef0": poly.then_some(params.coef0),

@@ -4,15 +4,11 @@ use anyhow::{Result, anyhow};
 use tabular::{Choices, Labels, Reading, Survey, Table};
 use twinsvm::schema::Schema;
 use twinsvm::{
-    Accumulator, Error, FeatureMap, Kernel, Landmarks, Method, Metric, Model, NumericalError,
-    Params, Search, Tuned,
+    Accumulator, Error, FeatureMap, Kernel, Model, NumericalError, Params, Search, Tuned, Visit,
 };
 
 use crate::describe::column_name;
 use crate::progress::Bar;
-
-/// A file of up to this many numbers is tuned on whole, exactly as the library would do it.
-const SMALL_FILE_VALUES: usize = 2 << 20;
 
 pub struct Fitted {
     pub model: Model,
@@ -21,17 +17,11 @@ pub struct Fitted {
     pub notes: Vec<String>,
 }
 
-/// Learns the schema, tunes what `params` leaves open, and fits.
-pub fn afresh(
-    table: &mut Table,
-    choices: &Choices,
-    params: &Params,
-    metric: Option<Metric>,
-    bar: &Bar,
-) -> Result<Fitted> {
+/// Learns the schema, tunes what the search leaves open, and fits.
+pub fn afresh(table: &mut Table, choices: &Choices, search: &Search, bar: &Bar) -> Result<Fitted> {
     let survey = table.survey(choices)?;
     let schema = survey.schema.clone();
-    surveyed(table, survey, params, metric, bar).map_err(|error| {
+    surveyed(table, survey, search, bar).map_err(|error| {
         let Some(Error::Numerical(NumericalError::OutOfRange { column })) = error.downcast_ref()
         else {
             return error;
@@ -42,7 +32,7 @@ pub fn afresh(
                 .is_some_and(|place| place.contains(column))
         };
         match (0..schema.columns().len()).find(holds) {
-            Some(position) if params.kernel != Kernel::Poly => anyhow!(
+            Some(position) if choices.params.kernel != Some(Kernel::Poly) => anyhow!(
                 "{}: the values of {} are too large or too small to square; rescale them",
                 table.name(),
                 column_name(&schema, position)
@@ -52,65 +42,46 @@ pub fn afresh(
     })
 }
 
-fn surveyed(
-    table: &mut Table,
-    survey: Survey,
-    params: &Params,
-    metric: Option<Metric>,
-    bar: &Bar,
-) -> Result<Fitted> {
+fn surveyed(table: &mut Table, survey: Survey, search: &Search, bar: &Bar) -> Result<Fitted> {
     let Survey {
         schema,
         rows,
+        classes,
         sample,
         notes,
-        ..
     } = survey;
-    let full_kernel = params.kernel != Kernel::Linear && params.landmarks == Landmarks::All;
-    let small = rows.saturating_mul(schema.width()) <= SMALL_FILE_VALUES;
-    let whole = (small || full_kernel || !params.method.is_incremental())
-        .then(|| table.load(&schema, Labels::Required));
-    let whole = whole.transpose()?;
-
+    search.check_size(rows, schema.width(), classes.len())?;
     let callback = bar.callback();
-    let data = whole
-        .as_ref()
-        .map_or(&sample, |(all, _)| all)
-        .dataset()?
-        .with_progress(&callback);
-    let search = metric
-        .into_iter()
-        .fold(Search::new(params.clone()), Search::metric);
-    let tuned = needs_tuning(params)
-        .then(|| search.tune(&data))
-        .transpose()?;
-    let params = tuned.as_ref().map_or(params, |tuned| &tuned.params);
-
-    let (mut model, reading) = match &whole {
-        Some((_, reading)) => (params.fit(&data)?, reading.clone()),
-        None => {
-            // Summed in one piece, a linear model can take its scaler from every row.
-            let needs_map = params.kernel != Kernel::Linear || params.method == Method::SmiIlstsvm;
-            let map = needs_map.then(|| params.feature_map(&data)).transpose()?;
-            drop(data);
-            drop(sample);
-            stream(table, &schema, params, map.as_ref(), &[])?
-        }
+    let (tuned, mut reading);
+    let model = if search.holds_all(rows, schema.width()) {
+        let all;
+        (all, reading) = table.load(&schema, Labels::Required)?;
+        let data = all
+            .dataset()?
+            .with_schema(&schema)?
+            .with_progress(&callback);
+        tuned = search.tune(&data)?;
+        tuned.fit(&data)?
+    } else {
+        tuned = search.tune_on_sample(
+            &sample
+                .dataset()?
+                .with_schema(&schema)?
+                .with_progress(&callback),
+            rows,
+        )?;
+        drop(sample);
+        reading = Reading::default();
+        tuned.fit_in_passes(Some(&schema), |visit| {
+            pass(table, &schema, &[], visit).map(|read| reading = read)
+        })?
     };
-    model.set_schema(schema)?;
     Ok(Fitted {
         model,
         reading,
-        tuned,
+        tuned: Some(tuned).filter(|_| search.has_work()),
         notes,
     })
-}
-
-/// With every number given, the user wants that very model, and the rule keeps its default.
-fn needs_tuning(params: &Params) -> bool {
-    let ridges = params.c3.and(params.c4).is_some() || !params.method.has_ridge();
-    let gamma = params.gamma.is_some() || params.kernel == Kernel::Linear;
-    !(params.c1.and(params.c2).is_some() && ridges && gamma)
 }
 
 /// Fits on the schema and feature map of `pattern`, so that the two models can merge.
@@ -123,7 +94,9 @@ pub fn like(
 ) -> Result<Fitted> {
     let (map, known) = (pattern.feature_map(), pattern.classes());
     let (mut model, reading) = if params.method.is_incremental() {
-        stream(table, schema, params, Some(map), known)?
+        let mut sum = Accumulator::new(params, Some(map))?;
+        let reading = pass(table, schema, known, &mut |data| sum.push(data))?;
+        (sum.finish()?, reading)
     } else {
         let (all, reading) = table.load(schema, Labels::Required)?;
         let callback = bar.callback();
@@ -157,30 +130,14 @@ pub fn batch_for_updates(table: &mut Table, map: &FeatureMap) {
     table.batch_at_least(2 * map.dim());
 }
 
-/// Fits in one pass, holding a batch of rows at a time.
-fn stream(
+/// Hands over the rows a batch at a time.
+fn pass(
     table: &mut Table,
     schema: &Schema,
-    params: &Params,
-    map: Option<&FeatureMap>,
     known: &[twinsvm::Label],
-) -> Result<(Model, Reading)> {
-    if let (Method::SmiIlstsvm, Some(map)) = (params.method, map) {
-        batch_for_updates(table, map);
-        let mut model: Option<Model> = None;
-        let reading = table.read(schema, Labels::Required, |batch| {
-            let data = batch.dataset_among(known)?;
-            match &mut model {
-                Some(model) => model.learn_by_rows(&data)?,
-                None => model = Some(params.fit_with_map(map, &data)?),
-            }
-            anyhow::Ok(())
-        })?;
-        return Ok((model.ok_or(Error::Empty)?, reading));
-    }
-    let mut sum = Accumulator::new(params, map)?;
-    let reading = table.read(schema, Labels::Required, |batch| {
-        anyhow::Ok(sum.push(&batch.dataset_among(known)?)?)
-    })?;
-    Ok((sum.finish()?, reading))
+    visit: &mut Visit,
+) -> Result<Reading> {
+    table.read(schema, Labels::Required, |batch| {
+        anyhow::Ok(visit(&batch.dataset_among(known)?)?)
+    })
 }

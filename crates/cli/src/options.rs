@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tabular::{Choices, Opening, Table};
 use twinsvm::schema::Schema;
-use twinsvm::{Kernel, Landmarks, Method, Metric, Model, Multiclass, Params, Rule, Scale};
+use twinsvm::{Kernel, Landmarks, Method, Metric, Model, Multiclass, Params, Rule, Scale, Search};
 
 use crate::progress::Bar;
 
@@ -74,14 +74,7 @@ impl ColumnOptions {
             ignore: self.ignore.clone(),
             keep: self.keep.clone(),
             text: self.text.clone(),
-            seed: params.seed,
-            // The landmarks are drawn from the sample.
-            least_sample: match params.landmarks {
-                Landmarks::Count(count) if params.kernel != Kernel::Linear => {
-                    count.saturating_mul(2)
-                }
-                _ => 0,
-            },
+            params: params.clone(),
             roles: None,
         }
     }
@@ -141,35 +134,31 @@ pub struct ModelOptions {
     multiclass: Option<Multiclass>,
     /// What tuning maximises [default: accuracy, or balanced-accuracy with balanced weights]
     #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
-    pub metric: Option<Metric>,
+    metric: Option<Metric>,
     /// Fixes samples, folds and landmarks [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 }
 
 impl ModelOptions {
-    /// `base`, with whatever was given in place of its own.
-    pub fn over(&self, base: Params) -> Result<Params> {
-        let params = Params {
-            method: self.method.unwrap_or(base.method),
-            kernel: self.kernel.unwrap_or(base.kernel),
-            gamma: self.gamma.or(base.gamma),
-            degree: self.degree.unwrap_or(base.degree),
-            coef0: self.coef0.unwrap_or(base.coef0),
-            landmarks: self.landmarks.unwrap_or(base.landmarks),
-            c1: self.c1.or(self.c).or(base.c1),
-            c2: self.c2.or(self.c).or(base.c2),
-            c3: self.c3.or(self.ridge).or(base.c3),
-            c4: self.c4.or(self.ridge).or(base.c4),
-            rule: self.rule.or(base.rule),
-            scale: self.scale.unwrap_or(base.scale),
-            balanced: self.balanced.or(base.balanced),
-            multiclass: self.multiclass.unwrap_or(base.multiclass),
-            seed: self.seed.unwrap_or(base.seed),
-            ..base
-        };
+    /// `params`, with whatever was given in place of its own.
+    pub fn over(&self, mut params: Params) -> Result<Params> {
+        macro_rules! given {
+            ($($field:ident $(or $both:ident)?),*) => {$(
+                if let Some(value) = self.$field$(.or(self.$both))? {
+                    params = params.$field(value);
+                }
+            )*};
+        }
+        given!(method, kernel, gamma, degree, coef0, landmarks, c1 or c, c2 or c, c3 or ridge,
+            c4 or ridge, rule, scale, balanced, multiclass, seed);
         params.check()?;
         Ok(params)
+    }
+
+    /// The search for whatever `params` leaves open.
+    pub fn search(&self, params: &Params) -> Search {
+        (self.metric.into_iter()).fold(Search::new(params.clone()), Search::metric)
     }
 
     /// The parameters of a shard. Those that shape the feature map cannot change.
@@ -191,7 +180,7 @@ impl ModelOptions {
             pattern.params(),
             Landmarks::Count(pattern.feature_map().dim()),
         );
-        fixed("kernel", self.kernel, Some(model.kernel))?;
+        fixed("kernel", self.kernel, model.kernel)?;
         fixed("gamma", self.gamma, model.gamma)?;
         fixed("degree", self.degree, Some(model.degree))?;
         fixed("coef0", self.coef0, Some(model.coef0))?;
@@ -201,10 +190,8 @@ impl ModelOptions {
             Some(model.landmarks),
         )?;
         fixed("scale", self.scale, Some(model.scale))?;
-        let mut base = Params {
-            window: None,
-            ..model.clone()
-        };
+        let mut base = model.clone();
+        base.window = None;
         if self
             .method
             .is_some_and(|method| method.has_ridge() != model.method.has_ridge())

@@ -1,7 +1,6 @@
 //! Feature maps for twinsvm: a row becomes its kernel values against landmark rows.
 //!
-//! A block of rows takes one matrix product and one vectorised pass. The linear map is the
-//! identity, so callers skip it: see [`Kernel::Linear`].
+//! A block of rows takes one matrix product and one vectorised pass.
 //!
 //! ```
 //! use kernels::{Kernel, KernelMap};
@@ -24,8 +23,6 @@ pub use map::KernelMap;
 /// A kernel K(x, z).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kernel {
-    /// x · z. A plane over these features is a plane over x, so twinsvm fits that directly.
-    Linear,
     /// exp(−γ ‖x − z‖²).
     Gaussian {
         /// The inverse squared width γ.

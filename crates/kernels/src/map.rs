@@ -32,7 +32,6 @@ impl KernelMap {
         scale: &[f64],
     ) -> Result<Self, Error> {
         let (gamma, offset, degree) = match kernel {
-            Kernel::Linear => (1.0, 0.0, 1),
             Kernel::Gaussian { gamma } => (gamma, 0.0, 1),
             Kernel::Polynomial {
                 gamma,
@@ -138,7 +137,6 @@ impl RowMap for KernelMap {
         let operands = Rows::column_major(&self.operands, width + 2).expect("sized in `new`");
         products(Rows::packed(&extended, width + 2), operands, out);
         match self.kernel {
-            Kernel::Linear => {}
             Kernel::Polynomial { degree, .. } => raise(out, degree),
             Kernel::Gaussian { gamma } => {
                 let squares = extended.chunks_exact(width + 2).map(|row| row[width]);

@@ -10,7 +10,6 @@ use rand::{RngExt, SeedableRng};
 fn definition(kernel: Kernel, x: &[f64], z: &[f64]) -> f64 {
     let product: f64 = x.iter().zip(z).map(|(x, z)| x * z).sum();
     match kernel {
-        Kernel::Linear => product,
         Kernel::Gaussian { gamma } => {
             (-gamma * x.iter().zip(z).map(|(x, z)| (x - z).powi(2)).sum::<f64>()).exp()
         }
@@ -24,7 +23,6 @@ fn definition(kernel: Kernel, x: &[f64], z: &[f64]) -> f64 {
 
 fn kernel() -> impl Strategy<Value = Kernel> {
     prop_oneof![
-        Just(Kernel::Linear),
         (-11.0..3.0_f64).prop_map(|power| Kernel::Gaussian {
             gamma: power.exp2()
         }),
@@ -101,8 +99,14 @@ fn bad_maps_are_refused() {
         new(Kernel::Gaussian { gamma: f64::NAN }, 1.0, 1.0),
         Error::Parameter(_)
     ));
-    assert_eq!(new(Kernel::Linear, f64::NAN, 1.0), Error::Landmarks);
-    assert_eq!(new(Kernel::Linear, 1.0, 0.0), Error::Landmarks);
+    assert_eq!(
+        new(Kernel::Gaussian { gamma: 1.0 }, f64::NAN, 1.0),
+        Error::Landmarks
+    );
+    assert_eq!(
+        new(Kernel::Gaussian { gamma: 1.0 }, 1.0, 0.0),
+        Error::Landmarks
+    );
 }
 
 #[test]

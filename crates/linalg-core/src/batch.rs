@@ -70,14 +70,28 @@ impl Batch<'_> {
         self.map.map_or(self.rows.width(), RowMap::dim)
     }
 
+    /// The weight of a row.
     #[inline(always)]
-    fn weight(&self, row: usize) -> f64 {
+    pub fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
+    /// Whether a pass takes this row in.
     #[inline(always)]
-    fn counts(&self, row: usize) -> bool {
+    pub fn counts(&self, row: usize) -> bool {
         self.groups[row] != SKIP && self.weight(row) > 0.0
+    }
+
+    /// Some consecutive rows.
+    #[must_use]
+    pub fn range(&self, rows: Range<usize>) -> Self {
+        let weights = self.weights.map(|all| &all[rows.clone()]);
+        Self {
+            groups: &self.groups[rows.clone()],
+            rows: self.rows.range(rows),
+            weights,
+            ..*self
+        }
     }
 
     /// The features of the listed rows, row by row.

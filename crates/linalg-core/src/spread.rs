@@ -106,8 +106,15 @@ impl Spread {
         total
     }
 
-    /// The pairwise update of Chan, Golub and LeVeque.
-    fn merged(mut self, other: &Self, factor: f64) -> Self {
+    /// Whether a column, whose mean is measured from `origin`, varies by no more than rounding does.
+    pub fn is_constant(&self, column: usize, origin: f64) -> bool {
+        let rounding = 16.0 * f64::EPSILON * (origin + self.mean[column]);
+        (self.scatter[column] / self.weight).abs().sqrt() <= rounding.abs()
+    }
+
+    /// Takes in other rows, each `factor` times, by the update of Chan, Golub and LeVeque.
+    #[must_use]
+    pub fn merged(mut self, other: &Self, factor: f64) -> Self {
         let weight = self.weight + factor * other.weight;
         let share = if weight > 0.0 {
             factor * other.weight / weight

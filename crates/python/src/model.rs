@@ -159,7 +159,7 @@ impl Model {
         batch.run(jobs, usize::MAX, |data| {
             let tuned = search.tune(data)?;
             Ok((
-                tuned.params.fit(data)?.into(),
+                tuned.fit(data)?.into(),
                 tuned.score,
                 tuned.metric.name().replace('-', "_"),
             ))

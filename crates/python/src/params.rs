@@ -25,28 +25,18 @@ pub fn choice<T: FromStr<Err = twinsvm::Error>>(
 }
 
 pub fn read(settings: &Bound<PyDict>) -> PyResult<Params> {
-    let defaults = Params::default();
-    let (c, ridge) = (setting(settings, "c")?, setting(settings, "ridge")?);
-    Ok(Params {
-        method: choice(settings, "method")?.unwrap_or_default(),
-        kernel: choice(settings, "kernel")?.unwrap_or_default(),
-        gamma: setting(settings, "gamma")?,
-        degree: setting(settings, "degree")?.unwrap_or(defaults.degree),
-        coef0: setting(settings, "coef0")?.unwrap_or(defaults.coef0),
-        landmarks: choice(settings, "landmarks")?.unwrap_or_default(),
-        c1: setting(settings, "c1")?.or(c),
-        c2: setting(settings, "c2")?.or(c),
-        c3: setting(settings, "c3")?.or(ridge),
-        c4: setting(settings, "c4")?.or(ridge),
-        rule: choice(settings, "rule")?,
-        scale: choice(settings, "scale")?.unwrap_or(twinsvm::Scale::None),
-        balanced: setting(settings, "balanced")?,
-        multiclass: choice(settings, "multiclass")?.unwrap_or_default(),
-        seed: setting(settings, "random_state")?.unwrap_or(defaults.seed),
-        tolerance: setting(settings, "tolerance")?.unwrap_or(defaults.tolerance),
-        max_passes: setting(settings, "max_passes")?.unwrap_or(defaults.max_passes),
-        window: setting(settings, "window")?,
-    })
+    let mut params = Params::default();
+    macro_rules! given {
+        ($read:ident: $($field:ident $(= $name:literal)?),*) => {$(
+            if let Some(value) = $read(settings, [$($name,)? stringify!($field)][0])? {
+                params = params.$field(value);
+            }
+        )*};
+    }
+    given!(choice: method, kernel, landmarks, rule, multiclass);
+    given!(setting: gamma, degree, coef0, c, ridge, c1, c2, c3, c4, balanced, tolerance, max_passes,
+        window, seed = "random_state");
+    Ok(params.scale(choice(settings, "scale")?.unwrap_or(twinsvm::Scale::None)))
 }
 
 /// The method's name, and the keyword arguments of an estimator with these parameters.
@@ -65,7 +55,7 @@ pub fn write<'py>(
         Landmarks::Count(count) => settings.set_item("landmarks", count)?,
         Landmarks::All => settings.set_item("landmarks", "all")?,
     }
-    settings.set_item("kernel", params.kernel.name())?;
+    settings.set_item("kernel", params.kernel.map(|kernel| kernel.name()))?;
     settings.set_item("rule", params.rule.map(|rule| rule.name()))?;
     settings.set_item("scale", params.scale.name())?;
     settings.set_item("multiclass", params.multiclass.name())?;
@@ -80,7 +70,7 @@ pub fn write<'py>(
 /// Roughly the multiplications that fitting takes for each of `rows` rows.
 pub fn row_work(params: &Params, (rows, width): (usize, usize)) -> usize {
     let dim = match (params.kernel, params.landmarks) {
-        (twinsvm::Kernel::Linear, _) => width,
+        (Some(twinsvm::Kernel::Linear), _) => width,
         (_, Landmarks::Count(count)) => count.min(rows),
         (_, Landmarks::All) => rows,
     };

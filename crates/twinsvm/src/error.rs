@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{Label, Method};
+use crate::Label;
 
 /// Why an operation was refused. A refused update leaves its model as it was.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +18,11 @@ pub enum Error {
     /// Every row has the same label.
     #[error("all rows are of one class ({0}): a classifier needs at least two")]
     OneClass(Label),
+    /// The rows that a window keeps all have the same label.
+    #[error(
+        "the last {0} rows, which the window keeps, are all of one class ({1}): a classifier needs at least two"
+    )]
+    OneClassInWindow(usize, Label),
     /// The labels or weights are not as many as the rows.
     #[error("there are {rows} rows but {given} {what}")]
     Length {
@@ -49,6 +54,11 @@ pub enum Error {
         /// Its weight.
         weight: f64,
     },
+    /// The weights differ by more than floating point can hold.
+    #[error(
+        "the weights range from {0:e} to {1:e}, which is too far apart to tune on: give negligible rows a weight of 0"
+    )]
+    WeightRange(f64, f64),
     /// All the rows of a class have weight zero.
     #[error("every row of class {0} has a weight of zero: give it weight or leave its rows out")]
     WeightlessClass(Label),
@@ -93,7 +103,7 @@ pub enum Error {
     #[error(
         "{0} cannot learn, forget or merge rows after its fit: use ilstsvm, smi-ilstsvm or lstsvm"
     )]
-    NotIncremental(Method),
+    NotIncremental(&'static str),
     /// The model has dropped its moments.
     #[error("this model is predict-only: it has no moments to update")]
     PredictOnly,

@@ -22,41 +22,43 @@
 //! [`Model::save`] writes a file that later releases read. Work runs on the current rayon pool,
 //! and no result depends on its size.
 
-mod accumulator;
-mod confusion;
-mod dataset;
-mod error;
-mod feature_map;
-mod file;
-mod fit;
-mod judge;
+// Each module uses only those above it.
 mod label;
-mod landmarks;
 pub mod limits;
-mod metrics;
-mod model;
-mod options;
-mod params;
-mod planes;
-mod progress;
-mod role;
-pub mod schema;
-mod search;
-mod solve;
-mod stream;
-mod tally;
 
-pub use accumulator::Accumulator;
-pub use confusion::Confusion;
-pub use dataset::Dataset;
+mod error;
+mod progress;
+
+mod params;
+pub mod schema;
+
+mod data;
+
+mod features;
+mod metrics;
+
+mod store;
+
+mod solve;
+
+mod model;
+
+mod search;
+
+mod train;
+
+mod file;
+mod stream;
+
+pub use data::{Dataset, Drawn, Sampler, copy_groups};
 pub use error::{Error, Result};
-pub use feature_map::FeatureMap;
+pub use features::FeatureMap;
 pub use label::Label;
 pub use linalg_core::{Error as NumericalError, Rows};
-pub use metrics::{Cut, Ranking};
-pub use model::{Model, Plane};
-pub use options::{Kernel, Landmarks, Method, Metric, Multiclass, Rule, Scale};
-pub use params::{Params, Penalties};
+pub use metrics::{Confusion, Cut, Ranking};
+pub use model::{Accumulator, Model};
+pub use params::{Kernel, Landmarks, Method, Metric, Multiclass, Params, Penalties, Rule, Scale};
 pub use progress::{Progress, ProgressFn};
-pub use search::{Search, Tuned};
-pub use solve::{Report, linear_svm};
+pub use search::Tuned;
+pub use solve::{Plane, Report, linear_svm};
+pub use train::{Search, Visit};

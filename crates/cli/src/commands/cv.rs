@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::json;
 use tabular::{Choices, Labels, Survey, Table};
-use twinsvm::{Confusion, Dataset, Params, Rows};
+use twinsvm::{Confusion, Dataset, Params, Rows, copy_groups};
 
 use crate::options::{ColumnOptions, ModelOptions};
 use crate::progress::Bar;
@@ -43,8 +43,8 @@ impl Cv {
             table.name(),
             twinsvm::Error::TooFewRows
         );
-        let folds = survey.rows.min(self.folds as usize);
-        let assigned = assign_folds(&mut table, &survey, folds, params.seed)?;
+        let assigned = assign_folds(&mut table, &survey, self.folds as usize, params.seed)?;
+        let folds = assigned.iter().max().map_or(0, |last| last + 1);
         let choices = Choices {
             roles: Some(survey.schema.clone()),
             ..choices
@@ -55,7 +55,7 @@ impl Cv {
             let name = format!("fold {} of {folds}", fold + 1);
             bar.within(format!("{name}: "));
             table.select_rows(Some(assigned.iter().map(|&f| f != fold).collect()));
-            let model = fit::afresh(&mut table, &choices, &params, self.model.metric, &bar)
+            let model = fit::afresh(&mut table, &choices, &self.model.search(&params), &bar)
                 .context(name)?
                 .model;
             table.select_rows(Some(assigned.iter().map(|&f| f == fold).collect()));
@@ -79,22 +79,29 @@ impl Cv {
     }
 }
 
-/// The library's folds, which depend on the labels alone.
+/// The library's folds, in which copies of a row stay together.
 fn assign_folds(table: &mut Table, survey: &Survey, folds: usize, seed: u64) -> Result<Vec<usize>> {
     let classes: Vec<_> = survey
         .classes
         .iter()
         .map(|(class, _)| class.clone())
         .collect();
-    let mut ids = Vec::with_capacity(survey.rows);
+    let (mut ids, mut fingerprints) = (Vec::new(), Vec::new());
     table.read(&survey.schema, Labels::Required, |batch| {
         ids.extend(
             batch
                 .labels()
                 .map(|label| classes.partition_point(|class| class < label) as u32),
         );
+        fingerprints.extend(batch.dataset()?.fingerprints(0));
         anyhow::Ok(())
     })?;
     let blanks = vec![0.0; ids.len()];
-    Ok(Dataset::from_ids(Rows::new(&blanks, 1)?, classes, ids)?.stratified_folds(folds, seed))
+    Ok(
+        Dataset::from_ids(Rows::new(&blanks, 1)?, classes, ids)?.grouped_folds(
+            &copy_groups(fingerprints),
+            folds,
+            seed,
+        ),
+    )
 }

@@ -45,7 +45,7 @@ impl Inspect {
                     .collect();
             }
         }
-        if model.params().kernel == Kernel::Linear {
+        if model.params().kernel == Some(Kernel::Linear) {
             let (names, planes) = in_file_units(&schema, model.planes());
             lines.extend(plane_lines(&schema, &names, &planes));
             let plane = |plane: &Plane| {

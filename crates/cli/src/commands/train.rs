@@ -95,8 +95,7 @@ impl Train {
                 fit::afresh(
                     &mut table,
                     &self.columns.choices(&params),
-                    &params,
-                    self.model.metric,
+                    &self.model.search(&params),
                     &bar,
                 )?
             }

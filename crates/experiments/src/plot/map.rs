@@ -48,7 +48,7 @@ impl<'a> Map<'a> {
             .iter()
             .map(|plane| class_colour(model.classes(), &plane.class));
         // Interpolation across one cell is exact for a straight line.
-        let cells = if model.params().kernel == Kernel::Linear {
+        let cells = if model.params().kernel == Some(Kernel::Linear) {
             1
         } else {
             CURVE_CELLS

@@ -18,10 +18,8 @@ pub struct Choices {
     pub keep: Vec<String>,
     /// Columns to one-hot code even if they hold numbers.
     pub text: Vec<String>,
-    /// Fixes the sample.
-    pub seed: u64,
-    /// The sample holds at least this many rows, if the file does.
-    pub least_sample: usize,
+    /// What will be fitted, which fixes the sample.
+    pub params: twinsvm::Params,
     /// Takes each column's use from this schema of the same file, in place of the choices above,
     /// and learns only categories and fill values anew. For the folds of a cross-validation.
     pub roles: Option<Schema>,

@@ -26,10 +26,6 @@ use crate::limits::FEATURES;
 use crate::read::{Encoder, Labels, no_rows};
 use crate::table::{Passes, Table};
 
-/// The sample has this many rows or, if they are wide, this many numbers.
-const SAMPLE_ROWS: usize = 20_000;
-const SAMPLE_VALUES: usize = 4 << 20;
-
 /// What the first pass over a training file found.
 #[derive(Clone, Debug)]
 pub struct Survey {
@@ -61,16 +57,16 @@ fn survey(
     head: &[u8],
     choices: &Choices,
 ) -> Result<Survey, Fault> {
-    let sample_rows = |width: usize| {
-        let affordable = (SAMPLE_VALUES / width.max(1)).clamp(200, SAMPLE_ROWS);
-        affordable.max(choices.least_sample)
-    };
     let uses = choices.uses(layout)?;
     let label = uses.iter().position(|&chosen| chosen == Use::Label);
     let inputs: Vec<bool> = uses.iter().map(|chosen| chosen.is_input()).collect();
     let mut tallied = may_be_text(layout, head, &uses, &inputs);
     let (mut scan, profiles) = loop {
-        let sample = Sample::new(sample_rows(uses.len()), choices.seed);
+        // Some columns may yet be left out, and narrower rows have a larger sample.
+        let sample = Sample::new(
+            &choices.params,
+            inputs.iter().filter(|&&input| input).count() / 2,
+        );
         let mut scan = Scan::new(layout, label, &tallied, sample);
         passes.run(layout, |block| scan.add(block))?;
         if scan.first_lines.is_empty() {
@@ -126,7 +122,8 @@ fn survey(
     }
     classes.sort();
     let rows = classes.iter().map(|(_, count)| count).sum();
-    scan.sample.shrink_to(sample_rows(schema.width()));
+    scan.sample
+        .shrink_to(choices.params.sample_rows(schema.width()));
     let sample = encode_sample(
         &scan.sample,
         rows,

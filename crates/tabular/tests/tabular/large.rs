@@ -36,7 +36,7 @@ fn a_sorted_file_is_sampled_evenly_with_its_late_words_and_rare_class() {
 
     assert_eq!(&train(text.replace(',', "\t")).unwrap().0.sample, sample);
     let reseeded = Choices {
-        seed: 1,
+        params: twinsvm::Params::default().seed(1),
         ..Choices::default()
     };
     assert_ne!(&train_with(&text, &reseeded).unwrap().0.sample, sample);

@@ -6,21 +6,25 @@
 //! | 4 | the format version, little-endian |
 //! | 8 | the length of the payload, little-endian |
 //! | 4 | the CRC-32 of the 20 bytes above and the payload, little-endian |
-//! | the rest | the payload: a `v1::Stored` in bincode, with fixed-width little-endian integers |
+//! | the rest | the payload: a `v2::Stored` in MessagePack, with named fields |
 
+mod flatten;
+mod migration;
+mod replace;
 mod restore;
-mod store;
 mod v1;
+mod v2;
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use crate::{Accumulator, Error, Model, Result};
-use v1::Stored;
+use replace::replace;
+use v2::Stored;
 
 const MAGIC: &[u8; 8] = b"TWINSVM\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const CHECKED_HEADER: usize = 20;
 const HEADER: usize = 24;
 
@@ -60,7 +64,7 @@ impl Model {
             .read_to_end(&mut bytes)
             .map_err(failed)?;
         // One byte more than the payload shows whether anything follows it.
-        file.take(payload_len(&bytes)?.saturating_add(1))
+        file.take(header(&bytes)?.1.saturating_add(1))
             .read_to_end(&mut bytes)
             .map_err(failed)?;
         Self::from_bytes(&bytes)
@@ -95,24 +99,26 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
 
 fn encode(stored: &Stored) -> Vec<u8> {
     let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 12]].concat();
-    let len = bincode::serde::encode_into_std_write(stored, &mut bytes, bincode::config::legacy())
+    rmp_serde::encode::write_named(&mut bytes, stored)
         .expect("plain data always encodes into memory");
+    let len = bytes.len() - HEADER;
     bytes[12..CHECKED_HEADER].copy_from_slice(&(len as u64).to_le_bytes());
     let checksum = checksum(&bytes);
     bytes[CHECKED_HEADER..HEADER].copy_from_slice(&checksum);
     bytes
 }
 
-/// Checks the header.
-fn payload_len(bytes: &[u8]) -> Result<u64> {
+/// The format version and the length of the payload.
+fn header(bytes: &[u8]) -> Result<(u32, u64)> {
     if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
         return Err(Error::NotAModel);
     }
     let header = bytes.first_chunk::<HEADER>().ok_or(Error::Truncated)?;
     match u32::from_le_bytes(std::array::from_fn(|byte| header[8 + byte])) {
-        VERSION => Ok(u64::from_le_bytes(std::array::from_fn(|byte| {
-            header[12 + byte]
-        }))),
+        version @ 1..=VERSION => Ok((
+            version,
+            u64::from_le_bytes(std::array::from_fn(|byte| header[12 + byte])),
+        )),
         0 => Err(damaged("there is no format version 0")),
         found => Err(Error::NewerFormat {
             found,
@@ -122,13 +128,7 @@ fn payload_len(bytes: &[u8]) -> Result<u64> {
 }
 
 fn decode(bytes: &[u8]) -> Result<Stored<'static>> {
-    fn within<const LIMIT: usize>(payload: &[u8]) -> Result<Stored<'static>> {
-        let config = bincode::config::legacy().with_limit::<LIMIT>();
-        Ok(bincode::serde::decode_from_slice(payload, config)
-            .map_err(damaged)?
-            .0)
-    }
-    let len = payload_len(bytes)?;
+    let (version, len) = header(bytes)?;
     let payload = &bytes[HEADER..];
     if (payload.len() as u64) < len {
         return Err(Error::Truncated);
@@ -136,36 +136,8 @@ fn decode(bytes: &[u8]) -> Result<Stored<'static>> {
     if payload.len() as u64 > len || checksum(bytes) != bytes[CHECKED_HEADER..HEADER] {
         return Err(damaged("its checksum does not match"));
     }
-    // bincode allocates whatever a length inside says, up to a limit fixed at compile time.
-    match payload.len() {
-        ..0x100_0000 => within::<0x200_0000>(payload),
-        0x100_0000..0x2000_0000 => within::<0x4000_0000>(payload),
-        _ => within::<{ usize::MAX >> 28 | 0x7fff_ffff }>(payload),
+    match version {
+        1 => migration::from_version_1(payload).map_err(damaged),
+        _ => rmp_serde::from_slice(payload).map_err(damaged),
     }
-}
-
-/// Writes beside `path` and renames, keeping a link's target and an older file's permissions.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let older = fs::metadata(path).ok();
-    if older.as_ref().is_some_and(|older| !older.is_file()) {
-        // A device or a pipe must be written to, not replaced.
-        return fs::write(path, bytes);
-    }
-    let path = if older.is_some() {
-        fs::canonicalize(path)?
-    } else {
-        std::path::absolute(path)?
-    };
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    // Opening the file ourselves gives it the usual permissions, not those of a private one.
-    let mut file = tempfile::Builder::new()
-        .prefix(".twinsvm-")
-        .make_in(folder, |path| File::create_new(path))?;
-    if let Some(older) = older {
-        file.as_file().set_permissions(older.permissions())?;
-    }
-    file.as_file_mut().write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
 }

@@ -6,14 +6,12 @@ use std::sync::Arc;
 use linalg_core::simd::all_finite;
 use linalg_core::{MomentParts, Moments};
 
-use super::v1::{
-    StoredLabel, StoredMap, StoredModel, StoredMoments, StoredParams, StoredRow, StoredSum,
-};
-use crate::feature_map::Scaler;
-use crate::planes::Planes;
-use crate::role::Role;
-use crate::stream::{Held, HeldRow, Memory};
-use crate::tally::Tally;
+use super::v2::{self, Numbers};
+use crate::features::Scaler;
+use crate::model::{Planes, Stage};
+use crate::params::Size;
+use crate::solve::Role;
+use crate::store::{ClassMoments, HeldRow, HeldRows, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params, Report, Rows, Rule, limits};
 
 type Reason = Box<dyn std::error::Error>;
@@ -29,18 +27,18 @@ fn require(holds: bool, what: &str) -> Result<(), Reason> {
     }
 }
 
-impl TryFrom<StoredModel<'_>> for Model {
+impl TryFrom<v2::Model<'_>> for Model {
     type Error = Reason;
 
-    fn try_from(stored: StoredModel) -> Result<Self, Reason> {
+    fn try_from(stored: v2::Model) -> Result<Self, Reason> {
         let params = Params::try_from(stored.params)?;
         let map = map(stored.map, &params)?;
         let classes = classes(stored.classes)?;
         let roles = Role::all(classes.len(), params.multiclass);
         let planes = Planes {
-            weights: stored.weights.into_owned(),
-            biases: stored.biases.into_owned(),
-            norms: stored.norms.map(Into::into),
+            weights: stored.weights.into_vec(),
+            biases: stored.biases.into_vec(),
+            norms: stored.norms.map(Numbers::into_vec),
         };
         let sound = |values: &[f64], len| values.len() == len && all_finite(values);
         require(
@@ -58,24 +56,15 @@ impl TryFrom<StoredModel<'_>> for Model {
             planes.norms.is_some() == (params.rule == Some(Rule::Distance)),
             "rule and norms",
         )?;
-        let memory = Memory {
-            tally: stored
-                .moments
-                .map(|moments| tally(classes.clone(), moments, map.dim()))
-                .transpose()?,
-            held: stored
-                .held
-                .map(|rows| held(rows, map.width()))
-                .transpose()?,
-            provisional: stored.provisional,
-        };
+        let (rows, store) = (stored.store.count, store(stored.store, Some(&map))?);
+        let moments = store.as_ref().and_then(Store::moments);
         require(
-            !classes.is_empty() && stored.rows < MOST_ROWS && stored.rebuilds < MOST_ROWS,
-            "counts",
+            !classes.is_empty() && moments.is_none_or(|moments| moments.classes == classes),
+            "classes",
         )?;
-        let holds_all = |held: &Held| held.len() > 0 && held.len() as u64 == stored.rows;
+        require(stored.rebuilds < MOST_ROWS, "counts")?;
         require(
-            memory.held.as_ref().map_or(!memory.provisional, holds_all),
+            !stored.warming_up || store.as_ref().and_then(Store::rows).is_some(),
             "held rows",
         )?;
         let report = Report {
@@ -84,7 +73,6 @@ impl TryFrom<StoredModel<'_>> for Model {
             converged: stored.converged,
             rebuilds: stored.rebuilds,
         };
-        let (rows, trackers) = (stored.rows, Vec::new());
         let mut model = Self {
             params,
             map,
@@ -93,8 +81,13 @@ impl TryFrom<StoredModel<'_>> for Model {
             planes,
             rows,
             report,
-            memory,
-            trackers,
+            store,
+            stage: if stored.warming_up {
+                Stage::WarmingUp
+            } else {
+                Stage::Settled
+            },
+            inverses: Vec::new(),
             schema: None,
         };
         if let Some(schema) = stored.schema {
@@ -104,44 +97,29 @@ impl TryFrom<StoredModel<'_>> for Model {
     }
 }
 
-impl TryFrom<StoredSum<'_>> for Accumulator {
+impl TryFrom<v2::Sum<'_>> for Accumulator {
     type Error = Reason;
 
-    fn try_from(stored: StoredSum) -> Result<Self, Reason> {
+    fn try_from(stored: v2::Sum) -> Result<Self, Reason> {
         let params = Params::try_from(stored.params)?;
         let map = stored.map.map(|stored| map(stored, &params)).transpose()?;
-        let width = stored.width.map(usize::try_from).transpose()?;
-        require(
-            map.as_ref().is_none_or(|map| Some(map.width()) == width) && width != Some(0),
-            "widths",
-        )?;
-        let dim = map.as_ref().map_or(width.unwrap_or(0), FeatureMap::dim);
-        let tally = tally(classes(stored.classes)?, stored.moments, dim)?;
-        let held = held(stored.held, width.unwrap_or(0))?;
-        let counted = if tally.classes.is_empty() {
-            stored.rows == held.len() as u64
-        } else {
-            held.len() == 0
-        };
-        require(counted && stored.rows < MOST_ROWS, "counts")?;
+        let (rows, store) = (stored.store.count, store(stored.store, map.as_ref())?);
         Ok(Self {
-            width,
-            tally,
-            held,
-            rows: stored.rows,
+            store,
+            rows,
             ..Self::new(&params, map.as_ref())?
         })
     }
 }
 
-impl TryFrom<StoredParams> for Params {
+impl TryFrom<v2::Params> for Params {
     type Error = Reason;
 
-    fn try_from(stored: StoredParams) -> Result<Self, Reason> {
+    fn try_from(stored: v2::Params) -> Result<Self, Reason> {
         let [c1, c2, c3, c4] = stored.penalties;
         let params = Self {
             method: stored.method.parse()?,
-            kernel: stored.kernel.parse()?,
+            kernel: Some(stored.kernel.parse()?),
             gamma: stored.gamma,
             degree: stored.degree,
             coef0: stored.coef0,
@@ -157,6 +135,9 @@ impl TryFrom<StoredParams> for Params {
             rule: stored.rule.map(|rule| rule.parse()).transpose()?,
             scale: stored.scale.parse()?,
             balanced: stored.balanced,
+            class_weights: (stored.class_weights.into_iter())
+                .map(|(label, weight)| (label.into(), weight))
+                .collect(),
             multiclass: stored.multiclass.parse()?,
             seed: stored.seed,
             tolerance: stored.tolerance,
@@ -168,21 +149,21 @@ impl TryFrom<StoredParams> for Params {
     }
 }
 
-impl From<StoredLabel> for Label {
-    fn from(stored: StoredLabel) -> Self {
+impl From<v2::Label> for Label {
+    fn from(stored: v2::Label) -> Self {
         match stored {
-            StoredLabel::Integer(value) => Self::Integer(value),
-            StoredLabel::Real(value) => value.into(),
-            StoredLabel::Text(text) => Self::Text(text),
+            v2::Label::Integer(value) => Self::Integer(value),
+            v2::Label::Real(value) => value.into(),
+            v2::Label::Text(text) => Self::Text(text),
         }
     }
 }
 
-fn map(stored: StoredMap, params: &Params) -> Result<FeatureMap, Reason> {
+fn map(stored: v2::Map, params: &Params) -> Result<FeatureMap, Reason> {
     let scaler = Scaler {
         scale: params.scale,
-        mean: stored.mean.into_owned(),
-        deviation: stored.deviation.into_owned(),
+        mean: stored.mean.into_vec(),
+        deviation: stored.deviation.into_vec(),
     };
     let width = scaler.mean.len();
     let positive = scaler
@@ -193,8 +174,8 @@ fn map(stored: StoredMap, params: &Params) -> Result<FeatureMap, Reason> {
         scaler.deviation.len() == width && positive && all_finite(&scaler.mean),
         "scales",
     )?;
-    let landmarks = Rows::new(&stored.landmarks, width)?;
-    limits::check_size(params, landmarks.len(), 0, 0)?;
+    let landmarks = Rows::new(&stored.landmarks.0, width)?;
+    params.form(Size::new(landmarks.len(), 0, 0))?;
     Ok(FeatureMap::new(
         scaler,
         params
@@ -203,7 +184,7 @@ fn map(stored: StoredMap, params: &Params) -> Result<FeatureMap, Reason> {
     )?)
 }
 
-fn classes(stored: Vec<StoredLabel>) -> Result<Vec<Label>, Reason> {
+fn classes(stored: Vec<v2::Label>) -> Result<Vec<Label>, Reason> {
     let classes: Vec<Label> = stored.into_iter().map(Into::into).collect();
     require(
         classes.len() <= limits::CLASSES && classes.is_sorted_by(|a, b| a < b),
@@ -212,38 +193,64 @@ fn classes(stored: Vec<StoredLabel>) -> Result<Vec<Label>, Reason> {
     Ok(classes)
 }
 
-fn tally(classes: Vec<Label>, stored: Vec<StoredMoments>, dim: usize) -> Result<Tally, Reason> {
-    require(
-        stored.len() == classes.len() && stored.iter().all(|moments| moments.shift.len() == dim),
-        "moments",
-    )?;
-    let restore = |stored: StoredMoments| {
+fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, Reason> {
+    let (labels, moments): (Vec<_>, Vec<_>) = stored.moments.into_iter().unzip();
+    let restore = |stored: v2::Moments| {
+        let parts = [
+            stored.shift,
+            stored.triangle,
+            stored.compensation,
+            stored.noise,
+        ];
+        let [shift, triangle, compensation, noise] = parts.map(Numbers::into_vec);
         Moments::from_parts(MomentParts {
-            shift: stored.shift.into_owned(),
-            triangle: stored.triangle.into_owned(),
-            compensation: stored.compensation.into_owned(),
-            noise: stored.noise.into_owned(),
+            shift,
+            triangle,
+            compensation,
+            noise,
         })
         .map(Arc::new)
     };
-    Ok(Tally {
-        classes,
-        moments: stored.into_iter().map(restore).collect::<Result<_, _>>()?,
-    })
-}
+    let moments: Vec<_> = moments.into_iter().map(restore).collect::<Result<_, _>>()?;
+    let restore = |v2::Row(values, label, weight)| HeldRow {
+        values: values.0.into(),
+        label: label.into(),
+        weight,
+    };
+    let rows = HeldRows(stored.rows.into_iter().map(restore).collect());
 
-fn held(stored: Vec<StoredRow>, width: usize) -> Result<Held, Reason> {
-    let sound = |row: &StoredRow| {
-        row.values.len() == width
+    let dim = map
+        .map(FeatureMap::dim)
+        .or(moments.first().map(|moments| moments.dim()));
+    require(
+        dim != Some(0) && moments.iter().all(|moments| Some(moments.dim()) == dim),
+        "moments",
+    )?;
+    let width = map
+        .map(FeatureMap::width)
+        .or(rows.0.front().map(|row| row.values.len()));
+    let sound = |row: &HeldRow| {
+        Some(row.values.len()) == width
             && all_finite(&row.values)
             && row.weight > 0.0
             && row.weight.is_finite()
     };
-    require(stored.iter().all(sound), "held rows")?;
-    let restore = |row: StoredRow| HeldRow {
-        values: row.values.into(),
-        label: row.label.into(),
-        weight: row.weight,
+    require(width != Some(0) && rows.0.iter().all(sound), "held rows")?;
+    require(
+        stored.count < MOST_ROWS && [0, stored.count].contains(&(rows.len() as u64)),
+        "counts",
+    )?;
+    let is_linear = map.is_none_or(|map| map.landmarks().is_none());
+    require(
+        is_linear || rows.len() == 0 || !moments.is_empty(),
+        "moments",
+    )?;
+    let moments = ClassMoments {
+        classes: classes(labels)?,
+        moments,
     };
-    Ok(Held(stored.into_iter().map(restore).collect()))
+    Ok(Store::from_parts(
+        (!moments.classes.is_empty()).then_some(moments),
+        (rows.len() > 0).then_some(rows),
+    ))
 }

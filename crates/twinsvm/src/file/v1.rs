@@ -1,54 +1,53 @@
-//! Version 1 of the payload.
+//! Version 1 of the payload, which is only read.
 //!
 //! bincode writes fields and variants by position, and saved models must open in every later
-//! release: never change these types. A new format is a new module, with a migration from this one.
+//! release: never change these types.
 
-use std::borrow::Cow;
-
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::schema::StoredSchema;
 
-type Numbers<'a> = Cow<'a, [f64]>;
+type Numbers = Vec<f64>;
 
-#[derive(Serialize, Deserialize)]
-pub(super) enum Stored<'a> {
-    Model(Box<StoredModel<'a>>),
-    Sum(Box<StoredSum<'a>>),
+#[derive(Deserialize)]
+pub(super) enum Stored {
+    Model(Box<StoredModel>),
+    Sum(Box<StoredSum>),
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredModel<'a> {
+#[derive(Deserialize)]
+pub(super) struct StoredModel {
     pub params: StoredParams,
-    pub map: StoredMap<'a>,
+    pub map: StoredMap,
     pub classes: Vec<StoredLabel>,
-    pub weights: Numbers<'a>,
-    pub biases: Numbers<'a>,
-    pub norms: Option<Numbers<'a>>,
+    pub weights: Numbers,
+    pub biases: Numbers,
+    pub norms: Option<Numbers>,
     pub rows: u64,
     pub duality_gap: Option<f64>,
     pub passes: u64,
     pub converged: bool,
     pub rebuilds: u64,
-    pub moments: Option<Vec<StoredMoments<'a>>>,
-    pub held: Option<Vec<StoredRow<'a>>>,
+    pub moments: Option<Vec<StoredMoments>>,
+    pub held: Option<Vec<StoredRow>>,
     pub provisional: bool,
     pub schema: Option<StoredSchema>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredSum<'a> {
+#[derive(Deserialize)]
+pub(super) struct StoredSum {
     pub params: StoredParams,
-    pub map: Option<StoredMap<'a>>,
+    pub map: Option<StoredMap>,
+    #[expect(dead_code, reason = "the map, the moments or the rows give it")]
     pub width: Option<u64>,
     pub classes: Vec<StoredLabel>,
-    pub moments: Vec<StoredMoments<'a>>,
-    pub held: Vec<StoredRow<'a>>,
+    pub moments: Vec<StoredMoments>,
+    pub held: Vec<StoredRow>,
     pub rows: u64,
 }
 
 /// Choices are stored by name.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct StoredParams {
     pub method: String,
     pub kernel: String,
@@ -69,31 +68,31 @@ pub(super) struct StoredParams {
 }
 
 /// The kernel and the kind of scaling are those of the parameters.
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredMap<'a> {
-    pub mean: Numbers<'a>,
-    pub deviation: Numbers<'a>,
-    pub landmarks: Numbers<'a>,
+#[derive(Deserialize)]
+pub(super) struct StoredMap {
+    pub mean: Numbers,
+    pub deviation: Numbers,
+    pub landmarks: Numbers,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) enum StoredLabel {
     Integer(i128),
     Real(f64),
     Text(String),
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredMoments<'a> {
-    pub shift: Numbers<'a>,
-    pub triangle: Numbers<'a>,
-    pub compensation: Numbers<'a>,
-    pub noise: Numbers<'a>,
+#[derive(Deserialize)]
+pub(super) struct StoredMoments {
+    pub shift: Numbers,
+    pub triangle: Numbers,
+    pub compensation: Numbers,
+    pub noise: Numbers,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredRow<'a> {
-    pub values: Numbers<'a>,
+#[derive(Deserialize)]
+pub(super) struct StoredRow {
+    pub values: Numbers,
     pub label: StoredLabel,
     pub weight: f64,
 }

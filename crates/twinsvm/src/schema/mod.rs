@@ -26,6 +26,7 @@
 
 mod bind;
 mod encode;
+mod indicators;
 mod stored;
 #[cfg(test)]
 mod tests;

@@ -6,14 +6,12 @@
 use linalg_core::Error::NotPositiveDefinite;
 use linalg_core::Spread;
 
-use super::arena::{Arena, Contest};
-use super::{Tuned, sample};
+use super::folds::{Distinct, Fold};
+use super::trial::Trial;
+use crate::features::Census;
+use crate::params::Size;
 use crate::progress::Meter;
-use crate::solve::wide;
-use crate::{
-    Dataset, Error, FeatureMap, Kernel, Method, Metric, Multiclass, Params, Penalties, Result,
-    Rule, limits,
-};
+use crate::{Confusion, Error, Kernel, Metric, Multiclass, Params, Penalties, Result, Rule};
 
 /// Powers of two for c₁ and c₂, and for c₃ and c₄.
 const PUSHES: [i32; 7] = [-10, -8, -6, -4, -2, 0, 1];
@@ -24,8 +22,6 @@ const SURVEY_LANDMARKS: usize = 200;
 const SURVEY_ROWS: usize = 3000;
 /// A model with more landmarks is tuned on this many.
 const CLIMB_LANDMARKS: usize = 2000;
-/// From this many rows a feature, held-out rows leave no trace in a scaler.
-const ROWS_FOR_ONE_SCALER: usize = 100;
 /// With many classes, this many pairs stand for all.
 const PAIRS: usize = 6;
 /// The most steps that a climb takes in one direction.
@@ -33,133 +29,75 @@ const MOST_STEPS: usize = 4;
 /// Rounds of candidates in a typical search, for the progress report.
 const ROUNDS: usize = 16;
 
-#[derive(Clone, Copy)]
-struct Best {
-    gamma: f64,
-    penalties: Penalties,
-    rule: Rule,
+/// The best candidate so far.
+pub(super) struct Best {
+    pub params: Params,
     /// Negative until a candidate has been scored.
-    score: f64,
+    pub score: f64,
+    pub pairs_only: bool,
+    pub candidates: usize,
 }
 
 struct Climber<'a> {
     /// What the caller set.
     given: &'a Params,
-    /// What candidates are solved with.
-    solved: &'a Params,
     metric: Metric,
-    data: &'a Dataset<'a>,
-    /// The rows of each class, in random order.
-    members: &'a [Vec<usize>],
-    map: &'a FeatureMap,
-    /// The mean weight of a row, if under 1: ridges shrink with it.
-    ridge_unit: f64,
+    rows: &'a Distinct<'a>,
     meter: &'a Meter<'a>,
     best: Best,
     /// The γ and penalties that were scored at the current size.
-    tried: Vec<(f64, Penalties)>,
-    candidates: usize,
+    tried: Vec<(Option<f64>, Penalties)>,
 }
 
-pub(super) fn tune(given: &Params, metric: Metric, data: &Dataset) -> Result<Tuned> {
-    let tunes_ridge = given.method.has_ridge() && (given.c3.is_none() || given.c4.is_none());
-    let is_open = tunes_gamma(given)
-        || tunes_ridge
-        || given.c1.is_none()
-        || given.c2.is_none()
-        || given.rule.is_none();
-    let members = data.shuffled_members(given.seed);
-    if !is_open || members.iter().all(|rows| rows.len() < 2) {
-        return Ok(Tuned {
-            params: given.completed(),
-            score: None,
-            pairs_only: false,
-            metric,
-            candidates: 0,
-        });
-    }
-    let map = given.feature_map(data)?;
-    if !wide::suits(given, map.width(), data.count()) {
-        limits::check_size(given, map.dim(), members.len(), data.count())?;
-    }
-    let mut climber = Climber {
-        given,
-        // SMI-ILSTSVM's planes are ILSTSVM's.
-        solved: &given.clone().method(if given.method.has_ridge() {
-            Method::Ilstsvm
-        } else {
-            given.method
-        }),
-        metric,
-        data,
-        members: &members,
-        map: &map,
-        ridge_unit: (data.class_weights().iter().sum::<f64>() / data.count() as f64).min(1.0),
-        meter: &data.meter("tuning", ROUNDS),
-        best: Best {
-            gamma: given.gamma.unwrap_or(1.0),
-            penalties: given.penalties(),
-            rule: Rule::default(),
-            score: -1.0,
-        },
-        tried: Vec::new(),
+pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Best> {
+    let best = Best {
+        params: given.clone(),
+        score: -1.0,
+        pairs_only: false,
         candidates: 0,
     };
+    let meter = &rows.data.meter("tuning", ROUNDS);
+    let mut climber = Climber {
+        given,
+        metric,
+        rows,
+        meter,
+        best,
+        tried: Vec::new(),
+    };
+    climber.best.params = given.clone().with_penalties(climber.with(-6, -1));
     if !given.is_linear() {
         climber.survey()?;
     }
-    let pairs_only = climber.climb()?;
-    climber.meter.advance(ROUNDS)?;
-    let Best {
-        gamma,
-        penalties,
-        rule,
-        score,
-    } = climber.best;
-    if score < 0.0 {
+    climber.climb()?;
+    meter.advance(ROUNDS)?;
+    if climber.best.score < 0.0 {
         return Err(NotPositiveDefinite.into());
     }
-    let params = Params {
-        gamma: (!given.is_linear()).then_some(gamma),
-        ..given.clone().with_penalties(penalties).rule(rule)
-    };
-    Ok(Tuned {
-        params,
-        score: Some(score),
-        pairs_only,
-        metric,
-        candidates: climber.candidates,
-    })
+    Ok(climber.best)
 }
 
-fn tunes_gamma(given: &Params) -> bool {
+pub(super) fn tunes_gamma(given: &Params) -> bool {
     given.gamma.is_none() && !given.is_linear()
 }
 
 impl<'a> Climber<'a> {
     fn survey(&mut self) -> Result<()> {
-        let contests = self.contests(self.map.dim().min(SURVEY_LANDMARKS), SURVEY_ROWS)?;
+        let folds = self.folds(SURVEY_LANDMARKS, SURVEY_ROWS)?;
         if tunes_gamma(self.given) {
-            let (unit, is_gaussian) = (self.gamma_unit()?, self.given.kernel == Kernel::Rbf);
+            let (unit, is_poly) = (self.gamma_unit()?, self.given.kernel == Some(Kernel::Poly));
             let probes = [self.with(-2, -4), self.with(0, -10), self.with(-6, -7)];
             // A polynomial's values grow with γ, soon beyond what a solve resolves.
-            for power in GAMMAS
-                .into_iter()
-                .filter(|power| is_gaussian || *power <= 0)
-            {
-                let gamma = unit * 2_f64.powi(power);
+            for power in GAMMAS.into_iter().filter(|power| !is_poly || *power <= 0) {
                 self.offer(
-                    &self.arena(&contests, gamma, SURVEY_LANDMARKS)?,
-                    gamma,
+                    &self.trial(&folds, Some(unit * 2_f64.powi(power)))?,
                     &probes,
                     0.0,
                 )?;
             }
         }
-        let gamma = self.best.gamma;
         self.offer(
-            &self.arena(&contests, gamma, SURVEY_LANDMARKS)?,
-            gamma,
+            &self.trial(&folds, self.best.params.gamma)?,
             &self.grid(),
             0.0,
         )?;
@@ -167,24 +105,18 @@ impl<'a> Climber<'a> {
         Ok(())
     }
 
-    /// Returns whether it looked only at some pairs of classes.
-    fn climb(&mut self) -> Result<bool> {
-        let given = self.given;
-        let dim = self
-            .map
-            .landmarks()
-            .map_or(self.map.dim(), |all| all.len().min(CLIMB_LANDMARKS));
+    fn climb(&mut self) -> Result<()> {
+        let (given, data) = (self.given, &self.rows.data);
         let rows = match (given.method.is_incremental(), given.is_linear()) {
-            (true, true) => 30_000,
-            (true, false) => 20_000,
+            (true, _) => data.len(),
             (false, true) => 12_000,
             (false, false) => 4000,
         };
-        let contests = self.contests(dim, rows.max(2 * dim))?;
-        let mut arena = self.arena(&contests, self.best.gamma, dim)?;
-        self.offer(&arena, self.best.gamma, &[self.best.penalties], 0.0)?;
-        if given.is_linear() && dim.min(self.data.count()) <= 512 {
-            self.offer(&arena, self.best.gamma, &self.grid(), 0.0)?;
+        let folds = self.folds(CLIMB_LANDMARKS, rows)?;
+        let mut trial = self.trial(&folds, self.best.params.gamma)?;
+        self.offer(&trial, &[self.best.params.penalties()], 0.0)?;
+        if given.is_linear() && data.rows().width().min(data.len()) <= 512 {
+            self.offer(&trial, &self.grid(), 0.0)?;
         }
         // More landmarks and rows than the survey's tend to suit a narrower kernel, so that way is
         // tried first, and past one step that gains nothing.
@@ -194,13 +126,14 @@ impl<'a> Climber<'a> {
         {
             'steps: for _ in 0..MOST_STEPS {
                 for factor in factors {
-                    let (gamma, penalties) = (factor * self.best.gamma, self.best.penalties);
+                    let gamma = self.best.params.gamma.map(|gamma| factor * gamma);
+                    let penalties = self.best.params.penalties();
                     if self.tried.contains(&(gamma, penalties)) {
                         continue;
                     }
-                    let next = self.arena(&contests, gamma, dim)?;
-                    if self.offer(&next, gamma, &[penalties], 0.0)? {
-                        arena = next;
+                    let next = self.trial(&folds, gamma)?;
+                    if self.offer(&next, &[penalties], 0.0)? {
+                        trial = next;
                         continue 'steps;
                     }
                 }
@@ -208,92 +141,87 @@ impl<'a> Climber<'a> {
             }
         }
         for _ in 0..MOST_STEPS {
-            if !self.offer(
-                &arena,
-                self.best.gamma,
-                &self.neighbours(&[[true, true]]),
-                0.0,
-            )? {
+            if !self.offer(&trial, &self.neighbours(&[[true, true]]), 0.0)? {
                 break;
             }
         }
-        if self.members.len() == 2 {
+        if data.classes().len() == 2 {
             // Planes get penalties of their own only for a gain of half a standard error.
-            let (score, held_out) = (self.best.score.max(0.0), contests[0].held_out_rows() as f64);
-            let margin = 0.5 * (score * (1.0 - score) / held_out).sqrt();
+            let held_out: usize = folds.iter().map(|fold| fold.test.len()).sum();
+            let score = self.best.score.max(0.0);
+            let margin = 0.5 * (score * (1.0 - score) / held_out as f64).sqrt();
             self.offer(
-                &arena,
-                self.best.gamma,
+                &trial,
                 &self.neighbours(&[[true, false], [false, true]]),
                 margin,
             )?;
         }
-        Ok(contests.len() > 1)
+        Ok(())
     }
 
-    /// About `rows` rows in folds: of all classes together or, if their pairs are too many to
-    /// solve in `dim` dimensions, of the closest pairs.
-    fn contests(&self, dim: usize, rows: usize) -> Result<Vec<Contest<'a>>> {
-        let classes = self.members.len();
+    /// About `rows` rows in folds, with at most `landmarks`: of all classes together or, if their
+    /// pairs are too many to solve, of the closest pairs.
+    fn folds(&mut self, landmarks: usize, rows: usize) -> Result<Vec<Fold<'a>>> {
+        let (data, landmarks) = (
+            &self.rows.data,
+            landmarks.min(self.given.landmarks.at_most()),
+        );
+        let dim = if self.given.is_linear() {
+            data.rows().width()
+        } else {
+            landmarks.min(data.len())
+        };
+        let (mut classes, mut pairs) = (data.classes().len(), Vec::new());
         let cost = (classes * classes) as f64 * (dim as f64 + 50.0).powi(3);
-        let groups = if classes > 4 && self.given.multiclass == Multiclass::Pairs && cost > 1e9 {
-            sample::closest_pairs(self.data, self.members, self.map, PAIRS)?
-        } else {
-            vec![(0..classes).collect()]
-        };
-        let folds = if self.data.count().min(rows) > 2000 && rows < 20_000 {
-            3
-        } else {
-            5
-        };
-        if !wide::suits(self.given, self.map.width(), self.data.count()) {
-            // Each fold's own moments, the sums without it, and those sums for the best γ so far.
-            let copies = folds * if tunes_gamma(self.given) { 3 } else { 2 };
-            limits::check_copies(self.solved, dim, groups.concat().len(), 0, copies)?;
+        self.best.pairs_only =
+            classes > 4 && self.given.multiclass == Multiclass::Pairs && cost > 1e9;
+        if self.best.pairs_only {
+            pairs = self.rows.closest_pairs(PAIRS)?;
+            classes = 2 * pairs.len();
         }
-        let contest = |classes: &Vec<usize>| {
-            let (drawn, sources) =
-                sample::draw(self.data, self.members, classes, rows / groups.len())?;
-            let mut contest = Contest::new(drawn, folds, self.given.seed);
-            if self.given.is_linear() && self.data.count() < ROWS_FOR_ONE_SCALER * dim {
-                contest.scale_by_fold(self.given, self.data, &sources)?;
-            }
-            Ok(contest)
-        };
-        groups.iter().map(contest).collect()
+        // Up to five folds, for this γ and for the best so far.
+        let stores = if tunes_gamma(self.given) { 10 } else { 5 };
+        self.given.form(Size {
+            stores,
+            ..Size::new(dim, classes, data.len().min(rows))
+        })?;
+        self.rows.folds(
+            &self.given.clone().landmarks(landmarks.into()),
+            rows,
+            &pairs,
+        )
     }
 
-    fn arena<'c>(
-        &self,
-        contests: &'c [Contest<'c>],
-        gamma: f64,
-        landmarks: usize,
-    ) -> Result<Arena<'c>>
+    fn trial<'f>(&self, folds: &'f [Fold<'f>], gamma: Option<f64>) -> Result<Trial<'f>>
     where
-        'a: 'c,
+        'a: 'f,
     {
-        Arena::new(
-            self.solved,
-            self.map.resized(self.solved, gamma, landmarks)?,
-            contests,
+        Trial::new(
+            Params {
+                gamma,
+                ..self.given.clone()
+            },
+            folds,
             self.meter,
         )
     }
 
     /// 1 / E‖x‖² for rows as the kernel sees them, which is 1 / features on standardised data.
     fn gamma_unit(&self) -> Result<f64> {
+        let data = &self.rows.data;
+        let map = Census::map_of(&self.given.clone().landmarks(1.into()), data)?;
         let Spread {
             weight,
             mean,
             scatter,
-        } = Spread::of_rows(self.data.rows(), self.data.weights())?;
+        } = Spread::of_rows(data.rows(), data.weights())?;
         let square = |column: usize| {
-            let offset = if self.map.centres_rows() {
+            let offset = if map.centres_rows() {
                 0.0
             } else {
                 mean[column]
             };
-            (scatter[column] / weight + offset * offset) / self.map.deviation()[column].powi(2)
+            (scatter[column] / weight + offset * offset) / map.deviation()[column].powi(2)
         };
         // Rounding keeps the last digits of the variances out of γ.
         let total = (0..mean.len()).map(square).sum::<f64>();
@@ -306,54 +234,50 @@ impl<'a> Climber<'a> {
     }
 
     /// Scores the untried among `path`, and returns whether one beat the best by over `margin`.
-    fn offer(
-        &mut self,
-        arena: &Arena,
-        gamma: f64,
-        path: &[Penalties],
-        margin: f64,
-    ) -> Result<bool> {
+    fn offer(&mut self, trial: &Trial, path: &[Penalties], margin: f64) -> Result<bool> {
         let start = self.tried.len();
-        for &penalties in path {
-            if !self.tried.contains(&(gamma, penalties)) {
-                self.tried.push((gamma, penalties));
+        for candidate in path
+            .iter()
+            .map(|&penalties| (trial.params.gamma, penalties))
+        {
+            if !self.tried.contains(&candidate) {
+                self.tried.push(candidate);
             }
         }
-        let path: Vec<Penalties> = self.tried[start..]
-            .iter()
-            .map(|(_, penalties)| *penalties)
-            .collect();
+        let path: Vec<Penalties> = self.tried[start..].iter().map(|tried| tried.1).collect();
         if path.is_empty() {
             return Ok(false);
         }
         self.meter.advance(1)?;
-        let rules = self
-            .given
-            .rule
-            .map_or(Rule::ALL.to_vec(), |rule| vec![rule]);
-        let outcomes = match arena.outcomes(&path, &rules) {
+        let rules = (self.given.rule).map_or(Rule::ALL.to_vec(), |rule| vec![rule]);
+        let confusion = |fold: &Fold, scores: &[f64]| {
+            Confusion::of_scores(&fold.test, fold.train.classes(), scores)
+        };
+        let outcomes = match trial.run(&path, &rules, confusion) {
             // One singular candidate must not cost the others their chance.
             Err(Error::Numerical(NotPositiveDefinite)) if path.len() > 1 => {
                 self.tried.truncate(start);
-                return path.iter().try_fold(false, |any, &one| {
-                    Ok(self.offer(arena, gamma, &[one], margin)? | any)
+                return (path.iter()).try_fold(false, |any, &one| {
+                    Ok(self.offer(trial, &[one], margin)? | any)
                 });
             }
             Err(Error::Numerical(NotPositiveDefinite)) => return Ok(false),
             outcomes => outcomes?,
         };
-        self.candidates += outcomes.len();
+        self.best.candidates += path.len() * rules.len();
         let (mut bar, mut improved) = (self.best.score + margin, false);
-        for (index, outcome) in outcomes.iter().enumerate() {
-            let score = outcome.score(self.metric);
-            if score > bar {
-                self.best = Best {
-                    gamma,
-                    penalties: path[index / rules.len()],
-                    rule: rules[index % rules.len()],
-                    score,
-                };
-                (bar, improved) = (score, true);
+        for index in 0..path.len() * rules.len() {
+            let mut all = Confusion::default();
+            outcomes.iter().for_each(|fold| all.add(&fold[index]));
+            let score = all.score(self.metric);
+            // Sums of weights differ in their last digits, which must not break a tie.
+            if score > bar + 1e-12 {
+                let params = trial
+                    .params
+                    .clone()
+                    .with_penalties(path[index / rules.len()]);
+                self.best.params = params.rule(rules[index % rules.len()]);
+                (self.best.score, bar, improved) = (score, score, true);
             }
         }
         Ok(improved)
@@ -379,7 +303,7 @@ impl<'a> Climber<'a> {
     fn with(&self, push_power: i32, ridge_power: i32) -> Penalties {
         let (c, ridge) = (
             2_f64.powi(push_power),
-            self.ridge_unit * 2_f64.powi(ridge_power),
+            self.rows.unit * 2_f64.powi(ridge_power),
         );
         self.keeping_given(Penalties {
             c1: c,
@@ -401,8 +325,8 @@ impl<'a> Climber<'a> {
     /// One step from the best in c or in the ridge, for each choice of planes to move.
     fn neighbours(&self, choices: &[[bool; 2]]) -> Vec<Penalties> {
         let [least_push, .., most_push] = PUSHES.map(|power| 2_f64.powi(power));
-        let least_ridge = self.ridge_unit * 2_f64.powi(RIDGES[0] - 3);
-        let Penalties { c1, c2, c3, c4 } = self.best.penalties;
+        let least_ridge = self.rows.unit * 2_f64.powi(RIDGES[0] - 3);
+        let Penalties { c1, c2, c3, c4 } = self.best.params.penalties();
         let mut path = Vec::new();
         for &[first, second] in choices {
             for (push, ridge) in [(0.25, 1.0), (4.0, 1.0), (1.0, 8.0), (1.0, 0.125)] {

@@ -1,34 +1,16 @@
 //! Tuning by cross-validation, in about the time of a few fits.
+//!
+//! Nothing that scores a fold has seen its rows, its weights or a copy of them: each fold has a
+//! feature map of its own.
 
-mod arena;
 mod climb;
-mod sample;
+mod folds;
+mod trial;
 
-use linalg_core::parallel;
-
-use crate::{Confusion, Dataset, Error, Metric, Model, Params, Result};
+use crate::{Dataset, Metric, Params, Result};
 
 /// Two classes further out of balance than this get balanced weights and balanced accuracy.
 const IMBALANCE: f64 = 10.0;
-
-/// Tunes whichever of γ, c₁ to c₄ and the rule the parameters leave unset.
-///
-/// ```
-/// use twinsvm::{Dataset, Kernel, Params, Search};
-///
-/// // Two lines that cross: no single plane separates them.
-/// let y: Vec<i32> = (0..40).map(|i| 1 - i % 2 * 2).collect();
-/// let x: Vec<[f64; 2]> = (-17..).zip(&y).map(|(t, slope)| [t, slope * t].map(f64::from)).collect();
-/// let data = Dataset::new(&x, &y)?;
-/// let model = Search::new(Params::default().kernel(Kernel::Linear)).fit(&data)?;
-/// assert!(model.evaluate(&data)?.accuracy() > 0.9);
-/// # Ok::<(), twinsvm::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct Search {
-    params: Params,
-    metric: Option<Metric>,
-}
 
 /// What a search chose.
 #[derive(Clone, Debug)]
@@ -38,7 +20,8 @@ pub struct Tuned {
     pub params: Params,
     /// Their score in the search, unless there was nothing to tune or no row to hold out.
     ///
-    /// As the best of many it is optimistic. Report [`Search::cross_validate`] instead.
+    /// As the best of many it is optimistic. Report
+    /// [`Search::cross_validate`](crate::Search::cross_validate) instead.
     pub score: Option<f64>,
     /// Whether the classes were so many that the score is only that of telling the closest pairs
     /// apart.
@@ -49,73 +32,55 @@ pub struct Tuned {
     pub candidates: usize,
 }
 
-impl Search {
-    /// A search that keeps what `params` sets.
-    pub fn new(params: Params) -> Self {
-        Self {
-            params,
-            metric: None,
-        }
-    }
-
-    /// What to maximise. Default: accuracy, or balanced accuracy with balanced class weights,
-    /// which two classes beyond 10:1 get unless the parameters say otherwise.
-    #[must_use]
-    pub fn metric(mut self, metric: Metric) -> Self {
-        self.metric = Some(metric);
-        self
-    }
-
-    /// Chooses parameters. Large data is sampled.
-    pub fn tune(&self, data: &Dataset) -> Result<Tuned> {
-        self.params.check()?;
-        data.check_classes(true)?;
-        let skewed = matches!(data.class_weights()[..], [a, b] if a.max(b) > IMBALANCE * a.min(b));
-        let params = self
-            .params
-            .clone()
-            .balanced(self.params.balanced.unwrap_or(skewed));
-        let metric = self.metric.unwrap_or(if params.is_balanced() {
+impl Tuned {
+    pub(crate) fn nothing(params: &Params, metric: Option<Metric>) -> Self {
+        let usual = if params.is_balanced() {
             Metric::BalancedAccuracy
         } else {
             Metric::Accuracy
-        });
-        climb::tune(&params, metric, data)
-    }
-
-    /// Chooses parameters, and fits a model with them to all the rows.
-    pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        self.tune(data)?.params.fit(data)
-    }
-
-    /// The outcomes on each of `folds` stratified folds, of a model that was scaled, tuned and
-    /// fitted on the other folds alone. Their scores are unbiased. Fewer rows than folds give one
-    /// fold a row.
-    pub fn cross_validate(&self, data: &Dataset, folds: usize) -> Result<Vec<Confusion>> {
-        if folds < 2 {
-            return Err(Error::parameter("folds", "2 or more", folds));
-        }
-        data.check_classes(true)?;
-        data.rows().check_finite()?;
-        if data.members().iter().filter(|rows| rows.len() > 1).count() < 2 {
-            return Err(Error::TooFewRows);
-        }
-        let folds = folds.min(data.count());
-        let assigned = data.stratified_folds(folds, self.params.seed);
-        let meter = data.meter("cross-validating", folds);
-        let cancel = |_| meter.poll();
-        let outcome = |fold| {
-            let weighted = (0..data.len()).filter(|&row| data.weight(row) > 0.0);
-            let (test, train): (Vec<_>, Vec<_>) = weighted.partition(|&row| assigned[row] == fold);
-            let confusion = self
-                .fit(&data.select(&train).with_progress(&cancel))?
-                .evaluate(&data.select(&test))?;
-            meter.advance(1).map(|()| confusion)
         };
-        // Large folds use every thread themselves, and side by side would only multiply memory.
-        let side_by_side = data.len() * data.rows().width() * data.classes().len() < 200_000;
-        parallel::map(folds, if side_by_side { usize::MAX } else { 0 }, outcome)
-            .into_iter()
-            .collect()
+        let metric = metric.unwrap_or(usual);
+        Self {
+            params: params.completed(),
+            score: None,
+            pairs_only: false,
+            metric,
+            candidates: 0,
+        }
     }
+}
+
+/// With every number given, the user wants that very model, and the rule keeps its default.
+pub(crate) fn is_open(params: &Params) -> bool {
+    let ridges = params.c3.and(params.c4).is_some() || !params.method.has_ridge();
+    params.c1.and(params.c2).is_none() || !ridges || climb::tunes_gamma(params)
+}
+
+/// Tunes on a sample that is weighted to stand for `rows` rows.
+pub(crate) fn tune(
+    given: &Params,
+    metric: Option<Metric>,
+    sample: &Dataset,
+    rows: usize,
+) -> Result<Tuned> {
+    if !is_open(given) {
+        return Ok(Tuned::nothing(given, metric));
+    }
+    let skewed = matches!(sample.class_weights()[..], [a, b] if a.max(b) > IMBALANCE * a.min(b));
+    let given = &given.clone().balanced(given.balanced.unwrap_or(skewed));
+    let (untuned, rows) = (
+        Tuned::nothing(given, metric),
+        folds::Distinct::new(sample, rows, given.seed)?,
+    );
+    if !rows.can_be_held_out() {
+        return Ok(untuned);
+    }
+    let best = climb::tune(given, untuned.metric, &rows)?;
+    Ok(Tuned {
+        params: best.params,
+        score: Some(best.score),
+        pairs_only: best.pairs_only,
+        candidates: best.candidates,
+        ..untuned
+    })
 }

@@ -10,9 +10,9 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::{Fitted, Report};
+use super::plane::{Plane, Report, Solution};
 use crate::progress::Meter;
-use crate::{Dataset, Error, Params, Plane, Result};
+use crate::{Dataset, Error, Params, Result};
 
 /// The rows of the problem, with the dual point that the last solve reached.
 pub(super) struct Hinge {
@@ -46,7 +46,7 @@ impl Hinge {
         bounds: &[f64],
         params: &Params,
         meter: &Meter,
-    ) -> Result<Fitted> {
+    ) -> Result<Solution> {
         let len = bounds.len();
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(params.seed);
         self.restart(bounds);
@@ -76,7 +76,7 @@ impl Hinge {
                     converged,
                     rebuilds: 0,
                 };
-                return Ok(Fitted {
+                return Ok(Solution {
                     plane: self.v.clone(),
                     report,
                 });
@@ -182,6 +182,7 @@ fn shuffle(active: &mut [u32], rng: &mut Xoshiro256PlusPlus) {
 
 /// The ordinary linear SVM on two classes, with the bias penalised too: the baseline that twin
 /// SVMs are compared with. The plane is positive on the later class. Columns are not scaled.
+#[doc(hidden)]
 pub fn linear_svm(data: &Dataset, c: f64) -> Result<Plane> {
     let params = Params::default().c(c);
     params.check()?;

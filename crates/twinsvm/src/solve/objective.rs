@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use linalg_core::{Moments, Penalty, Ridge, Spread, Term};
 
+use super::role::Role;
 use crate::Penalties;
-use crate::feature_map::Frame;
-use crate::role::Role;
+use crate::features::Frame;
 
 /// What stands in for a ridge of zero, as a share of each diagonal entry of G_A + G_B.
 pub(crate) const LINEAR_FLOOR: f64 = 1e-10;
@@ -105,29 +105,25 @@ impl<'a> Objective<'a> {
         let parts = role
             .classes(self.moments.len())
             .map(|class| (self.class_factors[class], &*self.moments[class]));
-        let Spread {
-            weight,
-            mean,
-            scatter: mut squares,
-        } = Spread::of_moments(parts, origin);
-        let (floor, anchor) = if *linear {
-            (LINEAR_FLOOR, mean)
-        } else {
-            squares
-                .iter_mut()
-                .zip(mean)
-                .for_each(|(squares, mean)| *squares += weight * mean * mean);
-            (KERNEL_FLOOR, anchor.clone())
+        let spread = Spread::of_moments(parts, origin);
+        let floor = if *linear { LINEAR_FLOOR } else { KERNEL_FLOOR };
+        let entry = |feature: usize| {
+            let (scatter, mean) = (spread.scatter[feature], spread.mean[feature]);
+            match scatter + spread.weight * mean * mean {
+                // Nothing pulls on the coefficient of a constant column, so any penalty that
+                // outweighs its rounding errors holds it at zero.
+                _ if *linear && spread.is_constant(feature, origin[feature]) => {
+                    (origin[feature] + mean).powi(2).clamp(1.0, 1e300)
+                }
+                _ if *linear => floor * scatter,
+                0.0 => 1.0,
+                squares => floor * squares,
+            }
         };
-        // Nothing pulls on the coefficient of a constant column, so any penalty holds it at zero.
-        let diagonal = squares
-            .iter()
-            .map(|&squares| if squares == 0.0 { 1.0 } else { floor * squares })
-            .collect();
         Penalty {
-            diagonal,
-            bias: floor * weight,
-            anchor,
+            diagonal: (0..origin.len()).map(entry).collect(),
+            bias: floor * spread.weight,
+            anchor: if *linear { &spread.mean } else { anchor }.clone(),
         }
     }
 

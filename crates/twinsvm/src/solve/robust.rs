@@ -5,7 +5,8 @@
 
 use linalg_core::{Batch, Moments, Rows, evaluate};
 
-use super::{Fitted, Job, Report, least_squares};
+use super::job::{Job, least_squares};
+use super::plane::Solution;
 use crate::{Penalties, Result};
 
 /// Makes the median absolute deviation estimate the standard deviation of normal errors.
@@ -13,9 +14,9 @@ const MAD_TO_DEVIATION: f64 = 1.4826;
 const LEAST_WEIGHT: f64 = 1e-4;
 
 impl Job<'_> {
-    pub(super) fn reweighted(&self, penalties: Penalties) -> Result<Fitted> {
-        let objective = &self.solver.objective;
-        let first = least_squares(&objective.ridge(self.role, penalties))?;
+    pub(super) fn reweighted(&self, penalties: Penalties) -> Result<Solution> {
+        let objective = self.objective;
+        let first = least_squares(&objective.ridge(self.role, penalties))?.plane;
         let mut trust = vec![Vec::new(); self.members.len()];
         let mut moments = vec![None; self.members.len()];
         // Few rows lose weight, so taking that off the moments beats summing every row again.
@@ -34,27 +35,16 @@ impl Job<'_> {
                 moments[class] = self.sum(class, trust[class].iter().copied())?;
             }
         }
-        let plane = least_squares(
-            &objective.ridge_on(self.role, penalties, |class| moments[class].as_ref()),
-        )?;
-        Ok(Fitted {
-            plane,
-            report: Report::EXACT,
-        })
+        least_squares(&objective.ridge_on(self.role, penalties, |class| moments[class].as_ref()))
     }
 
     /// The weight that each of one class's rows earns under `plane`.
     fn trust(&self, plane: &[f64], rows: &[usize]) -> Result<Vec<f64>> {
-        let origin = &self.solver.objective.frame.origin;
+        let origin = &self.objective.frame.origin;
         // The class's target would shift every error alike, so the plane's values serve.
         let mut errors = Vec::with_capacity(rows.len());
         for rows in rows.chunks(128) {
-            for row in self
-                .solver
-                .rows
-                .features(rows)
-                .chunks_exact_mut(origin.len())
-            {
+            for row in self.rows.features(rows).chunks_exact_mut(origin.len()) {
                 row.iter_mut()
                     .zip(origin)
                     .for_each(|(value, origin)| *value -= origin);
@@ -63,7 +53,6 @@ impl Job<'_> {
             self.meter.advance(0)?;
         }
         let weights = self
-            .solver
             .rows
             .weights
             .map(|weights| rows.iter().map(|&row| weights[row]).collect::<Vec<_>>());
@@ -86,13 +75,13 @@ impl Job<'_> {
 
     /// The moments of a class with each row's weight multiplied by its share.
     fn sum(&self, class: usize, shares: impl Iterator<Item = f64>) -> Result<Option<Moments>> {
-        let source = self.solver.rows;
+        let source = self.rows;
         let shared = self.members[class]
             .iter()
             .zip(shares)
             .filter(|(_, share)| *share > 0.0);
         let (rows, weights): (Vec<usize>, Vec<f64>) = shared
-            .map(|(&row, share)| (row, share * self.weight(row)))
+            .map(|(&row, share)| (row, share * self.rows.weight(row)))
             .unzip();
         let mut values = Vec::new();
         source.rows.gather(rows.iter().copied(), &mut values);

@@ -6,14 +6,15 @@
 use linalg_core::Cholesky;
 
 use super::hinge::Hinge;
-use super::{Fitted, Job};
+use super::job::Job;
+use super::plane::Solution;
 use crate::{Penalties, Result};
 
 impl Job<'_> {
     /// Solves along `path`. Penalties with one ridge share a factor, and start from each other.
-    pub(super) fn twsvm(&self, path: &[Penalties]) -> Result<Vec<Fitted>> {
+    pub(super) fn twsvm(&self, path: &[Penalties]) -> Result<Vec<Solution>> {
         const BLOCK: usize = 256;
-        let (role, objective) = (self.role, &self.solver.objective);
+        let (role, objective) = (self.role, self.objective);
         let others = self.classes().filter(|&class| class != role.own);
         let rows: Vec<usize> = others
             .flat_map(|class| self.members[class].iter().copied())
@@ -25,24 +26,20 @@ impl Job<'_> {
             let factor = Cholesky::new(&objective.ridge_on(role, stretch[0], own))?;
             let mut whitened = vec![0.0; rows.len() * size];
             for (rows, out) in rows.chunks(BLOCK).zip(whitened.chunks_mut(BLOCK * size)) {
-                factor.whiten(
-                    &self.solver.rows.features(rows),
-                    &objective.frame.origin,
-                    out,
-                );
+                factor.whiten(&self.rows.features(rows), &objective.frame.origin, out);
                 self.meter.advance(0)?;
             }
             let mut hinge = Hinge::new(whitened, size);
             for &penalties in stretch {
                 let bound = |&row: &usize| {
-                    let class = self.solver.rows.groups[row] as usize;
-                    self.weight(row) * objective.factor_and_target(role, penalties, class).0
+                    let class = self.rows.groups[row] as usize;
+                    self.rows.weight(row) * objective.factor_and_target(role, penalties, class).0
                 };
                 let bounds: Vec<f64> = rows.iter().map(bound).collect();
-                let Fitted { mut plane, report } =
-                    hinge.solve(&bounds, self.solver.params, self.meter)?;
+                let Solution { mut plane, report } =
+                    hinge.solve(&bounds, self.params, self.meter)?;
                 plane.iter_mut().for_each(|value| *value *= role.target());
-                planes.push(Fitted {
+                planes.push(Solution {
                     plane: factor.plane(plane),
                     report,
                 });

@@ -7,26 +7,22 @@ use std::sync::Arc;
 
 use linalg_core::{Batch, Embedding, Rows, Spread, evaluate, parallel};
 
-use super::objective::{LINEAR_FLOOR, class_factors};
-use super::{Fitted, Objective, Solver};
-use crate::feature_map::Frame;
-use crate::role::Role;
-use crate::{Dataset, Params, Penalties, Result, limits};
-
-/// Whether `rows` rows are better kept than summed into moments.
-pub(crate) fn suits(params: &Params, width: usize, rows: usize) -> bool {
-    params.is_linear() && width >= 512 && 2 * rows <= width
-}
+use super::objective::{LINEAR_FLOOR, Objective, class_factors};
+use super::plane::Solution;
+use super::role::Role;
+use super::solver::{Algorithm, Solver};
+use crate::features::{Frame, Scaler};
+use crate::{Dataset, Params, Penalties, Result, Scale};
 
 /// For each set of penalties, the plane of each role.
-pub(crate) fn solve(
+pub(super) fn solve(
     params: &Params,
+    algorithm: Algorithm,
     frame: &Frame,
     data: &Dataset,
     roles: &[Role],
     path: &[Penalties],
-) -> Result<Vec<Vec<Fitted>>> {
-    limits::check_size(params, data.count(), data.classes().len(), data.count())?;
+) -> Result<Vec<Vec<Solution>>> {
     let factors = class_factors(data.class_weights().into_iter(), params.is_balanced());
     let members = data.members();
     let rivals: Vec<&[Role]> = roles
@@ -58,9 +54,9 @@ pub(crate) fn solve(
             );
         }
         meter.advance(1)?;
-        span.solve(path)
+        span.solve(algorithm, path)
     });
-    let mut planes: Vec<Vec<Fitted>> = path.iter().map(|_| Vec::new()).collect();
+    let mut planes: Vec<Vec<Solution>> = path.iter().map(|_| Vec::new()).collect();
     for solved in solved {
         planes
             .iter_mut()
@@ -82,7 +78,7 @@ struct Span<'a> {
 }
 
 impl Span<'_> {
-    fn solve(&self, path: &[Penalties]) -> Result<Vec<Vec<Fitted>>> {
+    fn solve(&self, algorithm: Algorithm, path: &[Penalties]) -> Result<Vec<Vec<Solution>>> {
         let ridges = || {
             path.iter()
                 .flat_map(|penalties| [penalties.c3, penalties.c4])
@@ -98,24 +94,15 @@ impl Span<'_> {
             })
             .collect();
         if ridges().all(|ridge| ridge > 0.0) {
-            return self.solve_in(self.frame, &raised);
+            return self.solve_in(algorithm, self.frame, &raised);
         }
         // The floor is a ridge in the units of these rows' own standard deviations.
         let own = Spread::of_rows(self.data.select(&self.rows).rows(), Some(&self.weights))?;
-        let unit = own
-            .scatter
-            .iter()
-            .map(|&scatter| {
-                if scatter > 0.0 {
-                    (scatter / own.weight).sqrt()
-                } else {
-                    1.0
-                }
-            })
-            .collect();
+        let own = Scaler::new(Scale::Standard, own, None)?;
         let mut planes = self.solve_in(
+            algorithm,
             &Frame {
-                unit,
+                unit: own.deviation,
                 origin: own.mean,
                 ..Frame::plain(self.frame.origin.len(), true)
             },
@@ -125,7 +112,7 @@ impl Span<'_> {
             let roles = Role::all(self.classes, self.params.multiclass);
             for ((planes, ridged), &penalties) in planes
                 .iter_mut()
-                .zip(self.solve_in(self.frame, &raised)?)
+                .zip(self.solve_in(algorithm, self.frame, &raised)?)
                 .zip(path)
             {
                 for ((plane, ridged), role) in planes.iter_mut().zip(ridged).zip(&roles) {
@@ -139,7 +126,12 @@ impl Span<'_> {
     }
 
     /// Solves with the ridge in the units of `frame`, and returns planes in the model's frame.
-    fn solve_in(&self, frame: &Frame, path: &[Penalties]) -> Result<Vec<Vec<Fitted>>> {
+    fn solve_in(
+        &self,
+        algorithm: Algorithm,
+        frame: &Frame,
+        path: &[Penalties],
+    ) -> Result<Vec<Vec<Solution>>> {
         let (source, len) = (self.data.rows(), self.rows.len());
         let inverse_unit: Vec<f64> = frame.unit.iter().map(|unit| unit.recip()).collect();
         // The anchor goes along as a last row.
@@ -179,6 +171,7 @@ impl Span<'_> {
         let objective = Objective::new(&short_frame, &moments, false);
         let solver = Solver {
             params: self.params,
+            algorithm,
             objective,
             rows,
             progress: self.data.progress,
@@ -191,7 +184,7 @@ impl Span<'_> {
             .zip(&frame.origin)
             .map(|(model, here)| model - here)
             .collect();
-        for Fitted { plane, .. } in planes.iter_mut().flatten() {
+        for Solution { plane, .. } in planes.iter_mut().flatten() {
             let mut long = embedding.expand(&plane[..=len]);
             long.iter_mut()
                 .zip(&inverse_unit)

@@ -149,7 +149,7 @@ fn weights_are_repeats() {
 #[test]
 fn gives_the_same_bits_on_any_thread_count() {
     let table = Table::clouds(12, 40_000, 6, 3);
-    for params in every_kind().filter(|params| params.kernel != Kernel::Poly) {
+    for params in every_kind().filter(|params| params.kernel != Some(Kernel::Poly)) {
         let scores = |threads| {
             let pool = rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
@@ -196,7 +196,7 @@ fn survives_constant_and_duplicate_columns_and_a_class_of_one() {
             7,
             "{params:?}"
         );
-        if params.kernel == Kernel::Linear {
+        if params.kernel == Some(Kernel::Linear) {
             assert!(
                 model.planes().iter().all(|plane| plane.w[2] == 0.0),
                 "{params:?}"
@@ -307,5 +307,33 @@ fn folds_are_stratified_and_pinned() {
                 .count(),
             3
         );
+    }
+}
+
+#[test]
+fn a_column_that_varies_only_by_rounding_is_constant() {
+    let table = Table::clouds(14, 200, 3, 2);
+    for (one, other) in [
+        (0.3, 0.1 + 0.2),
+        (1e9 + 0.3, 1e9 + 0.3),
+        (3e20, 3e20_f64.next_up()),
+    ] {
+        let with = |other| {
+            table.edited(|row, column, value| match (column, row % 3) {
+                (0, 0) => other,
+                (0, _) => one,
+                _ => value,
+            })
+        };
+        let narrowed = with(other).edited(|_, _, value| f64::from(value as f32));
+        for params in every_kind() {
+            let (model, expected) = (with(other).fit(&params), with(one).fit(&params));
+            let expected = expected.evaluate(&with(one).data()).unwrap().accuracy();
+            let actual = model.evaluate(&narrowed.data()).unwrap().accuracy();
+            assert!(
+                expected > 0.75 && (actual - expected).abs() < 0.03,
+                "{actual} {expected} {params:?}"
+            );
+        }
     }
 }

@@ -95,12 +95,12 @@ proptest! {
     #[test]
     fn twsvm_meets_its_kkt_conditions(params in params(&[Method::Twsvm]), table in table(2..4), ridge in select(&[0.0, 0.05, 1.0][..])) {
         // So tight a gap is out of reach where rows have nearly the same features, as far ones do.
-        let params = if params.kernel == Kernel::Linear { params } else { params.kernel(Kernel::Rbf).scale(Scale::Standard).gamma(0.2) };
+        let params = if params.kernel == Some(Kernel::Linear) { params } else { params.kernel(Kernel::Rbf).scale(Scale::Standard).gamma(0.2) };
         let model = table.fit(&params.ridge(ridge).tolerance(1e-14).max_passes(200_000));
         prop_assert!(model.report().duality_gap.unwrap() < 1e-9);
         for (index, plane) in model.planes().iter().enumerate() {
             let (problem, values) = (Problem::new(&model, &table, plane), fitted_values(&model, &table, index));
-            let v = if model.params().kernel == Kernel::Linear { least_squares(&problem.rows, &values) } else { [&plane.w[..], &[plane.b]].concat() };
+            let v = if model.params().kernel == Some(Kernel::Linear) { least_squares(&problem.rows, &values) } else { [&plane.w[..], &[plane.b]].concat() };
             let (mut gradient, mut on_margin, mut size) = (vec![0.0; v.len()], Vec::new(), 0.0);
             let mut add = |k: f64, s: &[f64]| {
                 size += k.abs() * dot(s, s).sqrt();

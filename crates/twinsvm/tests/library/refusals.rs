@@ -234,3 +234,23 @@ fn long_work_can_be_cancelled() {
     ));
     assert_eq!(model.to_bytes(), before);
 }
+
+#[test]
+fn wide_rows_count_in_the_memory_limit() {
+    let search = Search::new(linear(Method::Ilstsvm));
+    assert!(matches!(
+        search.check_size(20_000, 45_000, 2),
+        Err(Error::TooLarge { dim: 45_000, .. })
+    ));
+    assert!(search.check_size(2000, 45_000, 2).is_ok());
+}
+
+#[test]
+fn weights_too_far_apart_to_tune_on() {
+    let table =
+        Table::clouds(4, 60, 2, 2).weighted(|row| if row % 2 == 0 { 1e200 } else { 1e-200 });
+    assert!(matches!(
+        Search::default().fit(&table.data()),
+        Err(Error::WeightRange(..))
+    ));
+}

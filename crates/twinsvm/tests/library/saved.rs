@@ -151,7 +151,7 @@ fn damage_is_named() {
         Model::from_bytes(&newer),
         Err(Error::NewerFormat {
             found: 999,
-            newest: 1
+            newest: 2
         })
     ));
     assert!(matches!(

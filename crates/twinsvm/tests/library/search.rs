@@ -1,10 +1,13 @@
 //! Tuning, cross-validation and the figures they report.
 
+use proptest::prelude::*;
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use twinsvm::{Confusion, Error, Kernel, Method, Metric, Multiclass, Params, Rule, Search};
+use twinsvm::{
+    Confusion, Error, Kernel, Method, Metric, Multiclass, Params, Rule, Sampler, Search,
+};
 
-use crate::support::{Table, error, every_kind, linear, rng};
+use crate::support::{Table, assert_equal, error, every_kind, linear, rng, seeded};
 
 fn crossed_lines(seed: u64, len: usize) -> Table {
     let (mut rng, labels) = (rng(seed), [1, -1].repeat(len / 2));
@@ -79,48 +82,129 @@ fn finds_a_gamma_far_from_the_default() {
     );
 }
 
-/// With nothing but the rule to tune, the search's shared moments must score as plain fits do.
+/// The search's shared moments must score as plain fits do, each with a map of its own.
 #[test]
 fn the_search_score_equals_fold_by_fold_fits() {
     let table = Table::clouds(2, 150, 2, 3).weighted(|row| 0.25 * (1 + row % 3) as f64);
+    // The search sorts the rows by their hashes, and deals them into folds.
+    let (hashes, mut order) = (table.data().fingerprints(0), Vec::from_iter(0..150));
+    order.sort_by_key(|&row| hashes[row]);
+    let sample = table.pick(order);
+    let folds = sample.data().stratified_folds(5, 0);
     for params in every_kind() {
-        let params = params
-            .clone()
-            .with_penalties(params.penalties())
-            .gamma(0.5)
-            .balanced(false);
-        let tuned = Search::new(params.clone())
-            .metric(Metric::F1)
-            .tune(&table.data())
-            .unwrap();
-        let map = params.feature_map(&table.data()).unwrap();
-        // The search shuffles each class with its seed, and deals that sample into folds.
-        let dealt = table.data().stratified_folds(150, 0);
-        let mut order: Vec<usize> = (0..150).collect();
-        order.sort_by_key(|&row| dealt[row]);
-        let sample = table.pick(order);
-        let folds = sample.data().stratified_folds(5, 0);
+        let search = Search::new(params.gamma(0.5).tolerance(1e-6)).metric(Metric::F1);
+        let tuned = search.tune(&table.data()).unwrap();
         let outcome = |fold| {
-            let model = tuned.params.fit_with_map(
-                &map,
-                &sample
-                    .pick((0..150).filter(|&row| folds[row] != fold))
-                    .data(),
-            );
-            model
-                .unwrap()
-                .evaluate(
-                    &sample
-                        .pick((0..150).filter(|&row| folds[row] == fold))
-                        .data(),
-                )
+            let part =
+                |held_out| sample.pick((0..150).filter(|&row| (folds[row] == fold) == held_out));
+            part(false)
+                .fit(&tuned.params)
+                .evaluate(&part(true).data())
                 .unwrap()
         };
         let expected = pooled(&(0..5).map(outcome).collect::<Vec<_>>()).score(Metric::F1);
         assert!(
             (tuned.score.unwrap() - expected).abs() < 1e-12,
-            "{params:?}"
+            "{:?}",
+            tuned.params
         );
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    /// Each row has a category of its own or shares one with few, which a scaler made from all
+    /// the rows would turn into a mark of its weight, and so of its class.
+    #[test]
+    fn on_random_labels_the_search_scores_at_chance(
+        (seed, categories, copies) in (any::<u64>(), 0..300_usize, 1..4_usize),
+        (class_weight, spread) in (prop::sample::select(vec![1.0, 2.3, 0.1]), 0.0..1.0_f64),
+        kernel in prop::sample::select(Kernel::ALL),
+    ) {
+        let (mut rng, len) = (rng(seed), 400);
+        let labels: Vec<bool> = (0..len).map(|_| rng.random_bool(0.3)).collect();
+        let mut values = Vec::new();
+        for _ in 0..len {
+            let category = rng.random_range(0..=categories);
+            values.push(rng.sample(StandardNormal));
+            values.extend((0..categories).map(|column| f64::from(column == category)));
+        }
+        let weight = |&rare: &bool| (1.0 + spread * rng.random::<f64>()) * if rare { class_weight } else { 1.0 };
+        let weights = Some(labels.iter().map(weight).collect());
+        let table = Table { values, width: 1 + categories, labels: labels.into_iter().map(Into::into).collect(), weights };
+        let repeats = |row: usize| if table.labels[row] == 1 { copies + 1 } else { copies };
+        let repeated = table.pick((0..len).flat_map(|row| vec![row; repeats(row)]));
+        let search = Search::new(Params::default().kernel(kernel).landmarks(100.into()));
+        let score = search.metric(Metric::BalancedAccuracy).tune(&repeated.data()).unwrap().score;
+        // The best of many candidates lies up to three standard errors above a half.
+        prop_assert!(score.unwrap() < 0.6, "{score:?}");
+    }
+}
+
+#[test]
+fn copies_are_weights_and_the_scale_of_the_weights_changes_nothing() {
+    let table = Table::wdbc().pick(0..300);
+    let scores = |table: &Table| {
+        let search = Search::new(Params::default().kernel(Kernel::Rbf));
+        search
+            .fit(&table.data())
+            .unwrap()
+            .scores(Table::wdbc().rows())
+            .unwrap()
+    };
+    let expected = scores(&table);
+    let tripled = table.pick((0..900).map(|row| row % 300));
+    for same in [
+        table.weighted(|_| 1000.0),
+        table.weighted(|_| 1e6),
+        tripled.clone(),
+    ] {
+        assert!(error(&scores(&same), &expected) < 1e-6);
+    }
+    let nested =
+        |table: &Table| pooled(&Search::default().cross_validate(&table.data(), 3).unwrap());
+    assert!((nested(&tripled).accuracy() - nested(&table).accuracy()).abs() < 1e-12);
+}
+
+#[test]
+fn a_few_patterns_that_repeat_are_learned_by_heart() {
+    let corner = |row: usize| [1, 2, 4].map(|bit| f64::from(row & bit > 0));
+    let parity: Vec<i32> = (0..800_i32)
+        .map(|row| (row % 8).count_ones() as i32 % 2)
+        .collect();
+    let table = Table::new(&(0..800).map(corner).collect::<Vec<_>>(), &parity);
+    assert_eq!(
+        pooled(&Search::default().cross_validate(&table.data(), 3).unwrap()).accuracy(),
+        1.0
+    );
+}
+
+#[test]
+fn passes_over_batches_give_the_model_of_all_the_rows() {
+    let table = Table::clouds(8, 30_000, 3, 3);
+    for &kernel in Kernel::ALL {
+        let params = Params::default()
+            .kernel(kernel)
+            .landmarks(30.into())
+            .seed(4);
+        // In any order of the rows, the sampler draws what the search does.
+        let mut sampler = Sampler::new(&params, 3);
+        (0..table.len())
+            .rev()
+            .for_each(|row| sampler.offer(row, &table.labels[row], || ()));
+        let drawn = sampler.drawn();
+        let sample = table
+            .pick(drawn.iter().map(|row| row.position))
+            .weighted(|row| drawn[row].stands_for);
+        assert_eq!(sample.len(), params.sample_rows(3).min(table.len()));
+        let search = Search::new(params);
+        let tuned = search.tune_on_sample(&sample.data(), table.len()).unwrap();
+        let model = tuned.fit_in_passes(None, |visit| {
+            (0..3)
+                .try_for_each(|part| visit(&table.pick(part * 10_000..(part + 1) * 10_000).data()))
+        });
+        assert_equal(&model.unwrap(), &search.fit(&table.data()).unwrap(), &table);
     }
 }
 
@@ -284,9 +368,12 @@ fn wide_folds_score_as_models_fitted_without_them() {
     let table = noise.edited(|row, column, value| {
         0.04 * value + other.row(row)[column] - other.row((row + 2) % 100)[column]
     });
-    let search = Search::new(linear(Method::Ilstsvm).c(1.0 / 64.0).ridge(0.5));
-    let own = search.tune(&table.data()).unwrap().score.unwrap();
-    let folds = search.cross_validate(&table.data(), 5).unwrap();
+    let search = Search::new(linear(Method::Ilstsvm).c(1.0 / 64.0));
+    let tuned = search.tune(&table.data()).unwrap();
+    let own = tuned.score.unwrap();
+    let folds = Search::new(tuned.params)
+        .cross_validate(&table.data(), 5)
+        .unwrap();
     let honest = folds.iter().map(|fold| fold.accuracy()).sum::<f64>() / 5.0;
     assert!((own - honest).abs() < 0.05, "{own} and {honest}");
 }

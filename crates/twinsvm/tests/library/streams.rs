@@ -41,7 +41,8 @@ proptest! {
         (seed, classes, weighted, young) in (any::<u64>(), 2..5_usize, any::<bool>(), any::<bool>()),
         operations in prop::collection::vec(operation(), 1..16),
     ) {
-        let params = Params { window, ..params.rule(rule).multiclass(multiclass).balanced(balanced) };
+        let mut params = params.rule(rule).multiclass(multiclass).balanced(balanced);
+        params.window = window;
         let source = Table::clouds(seed, 1000, 3, classes);
         let source = if weighted { source.weighted(|row| 0.3 + (row % 5) as f64) } else { source };
         // The first rows are of two classes only, so that others arrive late.
@@ -68,7 +69,7 @@ proptest! {
                     let (rows, before) = (source.pick(alive[from..from + count].to_vec()), model.to_bytes());
                     match model.forget(&rows.data()) {
                         // Without a ridge, a class may shrink to a row or two and leave nothing to resolve.
-                        Err(Error::LostPrecision) if params.method == Method::Lstsvm && params.kernel != Kernel::Linear => {
+                        Err(Error::LostPrecision) if params.method == Method::Lstsvm && params.kernel != Some(Kernel::Linear) => {
                             prop_assert_eq!(model.to_bytes(), before);
                         }
                         outcome => outcome.map(|()| drop(alive.drain(from..from + count))).unwrap(),
@@ -236,7 +237,7 @@ fn a_window_follows_a_dying_column_and_a_running_clock() {
             1.7e9 + (row * row) as f64,
         ][column]
     });
-    for params in incremental().filter(|params| params.kernel != Kernel::Poly) {
+    for params in incremental().filter(|params| params.kernel != Some(Kernel::Poly)) {
         let mut model = table.pick(0..40).fit(&params.c2(0.1).window(40));
         for row in 40..600 {
             model.learn(&table.pick([row]).data()).unwrap();
@@ -338,7 +339,7 @@ fn sums_of_shards_equal_the_whole() {
     let cases = incremental().map(|params| (params, sorted.clone()));
     for (params, table) in cases.chain([(linear(Method::Ilstsvm), Table::clouds(9, 600, 520, 2))]) {
         let whole = table.fit(&params);
-        let map = (params.kernel != Kernel::Linear).then(|| whole.feature_map());
+        let map = (params.kernel != Some(Kernel::Linear)).then(|| whole.feature_map());
         let empty = Accumulator::new(&params, map).unwrap().to_bytes();
         let mut total = Accumulator::from_bytes(&empty).unwrap();
         for start in (0..600).step_by(150) {
@@ -352,11 +353,6 @@ fn sums_of_shards_equal_the_whole() {
                 .unwrap();
         }
         assert_equal(&total.finish().unwrap(), &whole, &table);
-        let mut by_rows = params
-            .fit_with_map(whole.feature_map(), &table.pick(0..300).data())
-            .unwrap();
-        by_rows.learn_by_rows(&table.pick(300..600).data()).unwrap();
-        assert_equal(&by_rows, &whole, &table);
     }
 }
 
@@ -369,4 +365,45 @@ fn an_idle_start_does_not_fix_the_map() {
     model.learn(&table.pick(300..900).data()).unwrap();
     assert!(!model.is_provisional());
     assert_eq!(model.feature_map().dim(), 50);
+}
+
+#[test]
+fn a_window_that_keeps_one_class_is_refused_and_a_path_keeps_to_its_window() {
+    let table = Table::clouds(9, 150, 3, 3);
+    let sorted = table.pick((0..3).flat_map(|class| (class..150).step_by(3)));
+    let params = linear(Method::Ilstsvm).window(50);
+    let path = [params.penalties()];
+    for error in [
+        params.fit(&sorted.data()).unwrap_err(),
+        params.fit_path(&sorted.data(), &path).unwrap_err(),
+    ] {
+        assert!(matches!(error, Error::OneClassInWindow(50, _)), "{error}");
+    }
+    let on_path = &params.fit_path(&table.data(), &path).unwrap()[0];
+    assert_eq!(on_path.rows(), 50);
+    assert_equal(on_path, &table.fit(&params), &table);
+}
+
+#[test]
+fn class_weights_are_row_weights_and_outlive_the_file() {
+    let table = Table::clouds(10, 200, 3, 2);
+    let weighted = table.weighted(|row| if row % 2 == 1 { 7.0 } else { 1.0 });
+    for plain in incremental() {
+        let params = plain.clone().class_weights([(1.into(), 7.0)].into());
+        let mut model = Model::from_bytes(&table.pick(0..100).fit(&params).to_bytes()).unwrap();
+        assert_equal(&model, &weighted.pick(0..100).fit(&plain), &table);
+        model.learn(&table.pick(100..160).data()).unwrap();
+        model
+            .predict_then_learn(&table.pick(160..200).data())
+            .unwrap();
+        model.forget(&table.pick(150..170).data()).unwrap();
+        let rest = weighted.pick((0..150).chain(170..200));
+        assert_equal(
+            &model,
+            &plain
+                .fit_with_map(model.feature_map(), &rest.data())
+                .unwrap(),
+            &table,
+        );
+    }
 }

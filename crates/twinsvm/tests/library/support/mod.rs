@@ -218,7 +218,7 @@ pub fn tolerance(params: &Params) -> f64 {
     let ridge = params.penalties().c3.min(params.penalties().c4);
     match params.method {
         Method::Twsvm => 1e-4,
-        _ if params.kernel != Kernel::Linear && ridge < 1.0 / 1024.0 => 1e-4,
+        _ if params.kernel != Some(Kernel::Linear) && ridge < 1.0 / 1024.0 => 1e-4,
         _ => 1e-8,
     }
 }

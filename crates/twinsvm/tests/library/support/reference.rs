@@ -67,7 +67,7 @@ pub fn features(model: &Model, table: &Table, rows: twinsvm::Rows) -> Vec<Vec<f6
         .landmarks()
         .map(scaled)
         .unwrap_or_default();
-    let kernel = |x: &[f64], z: &[f64]| match params.kernel {
+    let kernel = |x: &[f64], z: &[f64]| match params.kernel.unwrap_or_default() {
         Kernel::Poly => {
             (params.gamma.unwrap() * dot(x, z) + params.coef0).powi(params.degree as i32)
         }
@@ -124,7 +124,7 @@ impl Problem {
             let mut row = vec![0.0; size];
             if ridge > 0.0 {
                 row[column] = ridge.sqrt();
-            } else if params.kernel != Kernel::Linear {
+            } else if params.kernel != Some(Kernel::Linear) {
                 row[column] = (1e-6 * total * (variance + mean * mean)).sqrt();
             } else if column + 1 < size {
                 row[column] = (1e-10 * total * variance).sqrt();

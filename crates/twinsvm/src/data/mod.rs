@@ -1,17 +1,23 @@
 //! Rows with their labels and weights.
 
+mod folds;
+mod hash;
+mod ids;
+mod sampler;
+
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
 use linalg_core::{Batch, RowMap, vectorised};
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
+
+pub use folds::copy_groups;
+pub(crate) use hash::{fingerprint, mix};
+pub use sampler::{Drawn, Sampler};
 
 use crate::progress::Meter;
-use crate::{Error, Label, ProgressFn, Result, Rows, limits};
+use crate::schema::Schema;
+use crate::{Error, Label, Params, ProgressFn, Result, Rows, limits};
 
 /// Labelled rows, which may have weights. The rows are borrowed, not copied.
 ///
@@ -29,6 +35,7 @@ pub struct Dataset<'a> {
     ids: Vec<u32>,
     weights: Option<Cow<'a, [f64]>>,
     pub(crate) progress: Option<&'a ProgressFn<'a>>,
+    pub(crate) schema: Option<&'a Schema>,
 }
 
 #[derive(Clone)]
@@ -53,7 +60,7 @@ impl<'a> Dataset<'a> {
         rows: impl Into<Rows<'a>>,
         labels: &[L],
     ) -> Result<Self> {
-        let (classes, ids) = encode(labels)?;
+        let (classes, ids) = ids::encode(labels)?;
         Self::from_ids(rows, classes, ids)
     }
 
@@ -85,6 +92,14 @@ impl<'a> Dataset<'a> {
             Err(Error::TooManyClasses)
         } else {
             Ok(data)
+        }
+    }
+
+    /// No rows, for a solve that needs only moments.
+    pub(crate) fn none(progress: Option<&'a ProgressFn<'a>>) -> Self {
+        Self {
+            progress,
+            ..Self::owned(Vec::new(), 1, &[], Vec::new(), None)
         }
     }
 
@@ -143,6 +158,7 @@ impl<'a> Dataset<'a> {
             ids,
             weights,
             progress: None,
+            schema: None,
         }
     }
 
@@ -178,6 +194,16 @@ impl<'a> Dataset<'a> {
     pub fn with_progress(mut self, callback: &'a ProgressFn<'a>) -> Self {
         self.progress = Some(callback);
         self
+    }
+
+    /// Says which columns of a table the rows encode. A model keeps the schema, and does not
+    /// standardise its indicators.
+    pub fn with_schema(mut self, schema: &'a Schema) -> Result<Self> {
+        let (given, expected) = (schema.width(), self.rows().width());
+        self.schema = Some(schema);
+        (given == expected)
+            .then_some(self)
+            .ok_or(Error::SchemaWidth { given, expected })
     }
 
     /// The rows.
@@ -230,23 +256,9 @@ impl<'a> Dataset<'a> {
             .map(|weights| rows.iter().map(|&row| weights[row]).collect());
         Self {
             progress: self.progress,
+            schema: self.schema,
             ..Self::owned(values, self.rows().width(), &self.classes, ids, weights)
         }
-    }
-
-    /// Each row's fold, below `folds`: every class is dealt out evenly, in an order that the seed
-    /// fixes.
-    pub fn stratified_folds(&self, folds: usize, seed: u64) -> Vec<usize> {
-        let mut assigned = vec![0; self.len()];
-        for (turn, row) in self
-            .shuffled_members(seed)
-            .into_iter()
-            .flatten()
-            .enumerate()
-        {
-            assigned[row] = turn % folds.max(1);
-        }
-        assigned
     }
 
     /// The rows of each class that have weight.
@@ -254,11 +266,34 @@ impl<'a> Dataset<'a> {
         self.batch(None).members()
     }
 
-    pub(crate) fn shuffled_members(&self, seed: u64) -> Vec<Vec<usize>> {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut members = self.members();
-        members.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
-        members
+    /// The same rows with weights that are known to be valid.
+    pub(crate) fn reweighted(self, weights: Vec<f64>) -> Self {
+        Self {
+            weights: Some(weights.into()),
+            ..self
+        }
+    }
+
+    /// The rows with the class weights of `params` multiplied in. Only public entries call this,
+    /// so that it happens once.
+    pub(crate) fn weighed(&self, params: &Params) -> Result<Cow<'_, Dataset<'_>>> {
+        if params.class_weights.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let factor = |label| params.class_weights.get(label).copied().unwrap_or(1.0);
+        let factors: Vec<f64> = self.classes.iter().map(factor).collect();
+        let weight = |row| self.weight(row) * factors[self.ids[row] as usize];
+        let weights: Vec<f64> = (0..self.len()).map(weight).collect();
+        let data = Dataset {
+            progress: self.progress,
+            ..self.range(0..self.len())
+        };
+        data.with_weights(weights).map(Cow::Owned)
+    }
+
+    /// A view of the rows whose work reports to `callback`.
+    pub(crate) fn watched<'s>(&'s self, callback: &'s ProgressFn<'s>) -> Dataset<'s> {
+        self.range(0..self.len()).with_progress(callback)
     }
 
     pub(crate) fn range(&self, rows: Range<usize>) -> Dataset<'_> {
@@ -266,7 +301,10 @@ impl<'a> Dataset<'a> {
             .weights()
             .map(|weights| Cow::Borrowed(&weights[rows.clone()]));
         let values = Values::Borrowed(self.rows().range(rows.clone()));
-        Dataset::sorted(values, &self.classes, self.ids[rows].to_vec(), weights)
+        Dataset {
+            schema: self.schema,
+            ..Dataset::sorted(values, &self.classes, self.ids[rows].to_vec(), weights)
+        }
     }
 
     #[inline]
@@ -322,48 +360,4 @@ impl<'a> Dataset<'a> {
     pub(crate) fn meter(&self, stage: &'static str, total: usize) -> Meter<'a> {
         Meter::new(self.progress, stage, total)
     }
-}
-
-/// The distinct labels in order of appearance, and each row's position among them.
-fn encode<L: Clone + PartialEq + Into<Label>>(labels: &[L]) -> Result<(Vec<Label>, Vec<u32>)> {
-    const UNKNOWN: u32 = u32::MAX;
-    /// Comparing a chunk with each of so few classes vectorises, and has no branch to mispredict.
-    const FEW: usize = 32;
-    const CHUNK: usize = 1024;
-    let (mut seen, mut classes, mut index) = (Vec::new(), Vec::new(), BTreeMap::new());
-    let mut ids = vec![UNKNOWN; labels.len()];
-    let mark = |labels: &[L], ids: &mut [u32], class: &L, id: u32| {
-        vectorised!(|_| for (label, slot) in labels.iter().zip(ids.iter_mut()) {
-            *slot = if label == class { id } else { *slot };
-        });
-    };
-    for (chunk, (labels, ids)) in labels.chunks(CHUNK).zip(ids.chunks_mut(CHUNK)).enumerate() {
-        seen.iter()
-            .for_each(|&(class, id)| mark(labels, ids, class, id));
-        if !ids.contains(&UNKNOWN) {
-            continue;
-        }
-        for row in 0..labels.len() {
-            if ids[row] != UNKNOWN {
-                continue;
-            }
-            let label: Label = labels[row].clone().into();
-            if label.as_f64().is_some_and(|value| !value.is_finite()) {
-                return Err(Error::InvalidLabel(chunk * CHUNK + row));
-            }
-            ids[row] = *index.entry(label).or_insert_with_key(|label| {
-                classes.push(label.clone());
-                classes.len() as u32 - 1
-            });
-            if classes.len() > limits::CLASSES {
-                return Err(Error::TooManyClasses);
-            }
-            if seen.len() < FEW {
-                let id = ids[row];
-                seen.push((&labels[row], id));
-                mark(labels, ids, &labels[row], id);
-            }
-        }
-    }
-    Ok((classes, ids))
 }

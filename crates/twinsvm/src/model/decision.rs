@@ -5,20 +5,20 @@
 
 use linalg_core::vectorised;
 
-use crate::role::Role;
+use crate::solve::Role;
 
 /// The distance to a plane with w = 0. It is finite so that scores are.
 const FAR: f64 = 1e100;
 
 /// Decides blocks of rows, and keeps its buffers between them.
-pub(crate) struct Judge<'a> {
+pub(crate) struct Decider<'a> {
     roles: &'a [Role],
     classes: usize,
     margins: Vec<f64>,
     scores: Vec<f64>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Decider<'a> {
     pub(crate) fn new(roles: &'a [Role], classes: usize) -> Self {
         Self {
             roles,

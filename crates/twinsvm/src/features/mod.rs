@@ -1,12 +1,19 @@
 //! What turns a caller's row into the features that planes are fitted to.
 
+mod census;
+mod landmarks;
+mod scaler;
+
 use std::sync::{Arc, OnceLock};
 
 use kernels::KernelMap;
 use linalg_core::simd::dot;
-use linalg_core::{RowMap, Spread, products, vectorised};
+use linalg_core::{RowMap, products, vectorised};
 
-use crate::{Dataset, Error, Kernel, Params, Result, Rows, Scale, landmarks, limits};
+pub(crate) use census::Census;
+pub(crate) use scaler::Scaler;
+
+use crate::{Error, Kernel, Params, Result, Rows, Scale};
 
 /// A scaler and, with a kernel, landmarks. Models that share one can be merged.
 ///
@@ -22,16 +29,6 @@ struct Inner {
     frame: Frame,
     /// K(Z, Z), once the distance rule has needed it.
     landmark_gram: OnceLock<Vec<f64>>,
-}
-
-/// The statistics of the columns.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Scaler {
-    pub scale: Scale,
-    /// Kept even without scaling, as a point near the data to measure rows from.
-    pub mean: Vec<f64>,
-    /// 1 without scaling, and for a constant column.
-    pub deviation: Vec<f64>,
 }
 
 /// The coordinates of a model's planes. Linear features are never scaled: their units enter the
@@ -73,60 +70,11 @@ impl Frame {
     }
 }
 
-impl Scaler {
-    /// Centring changes no Gaussian value, and keeps an offset from cancelling.
-    fn centres_for(&self, kernel: kernels::Kernel) -> bool {
-        self.scale == Scale::Standard || matches!(kernel, kernels::Kernel::Gaussian { .. })
-    }
-
-    pub(crate) fn new(scale: Scale, spread: Spread) -> Result<Self> {
-        let deviation = |(column, scatter): (usize, &f64)| match scatter / spread.weight {
-            variance if variance == 0.0 || scale == Scale::None => Ok(1.0),
-            variance if (1e-305..f64::INFINITY).contains(&variance) => Ok(variance.sqrt()),
-            _ => Err(linalg_core::Error::OutOfRange { column }),
-        };
-        let deviation = spread
-            .scatter
-            .iter()
-            .enumerate()
-            .map(deviation)
-            .collect::<Result<_, _>>()?;
-        Ok(Self {
-            scale,
-            mean: spread.mean,
-            deviation,
-        })
-    }
-}
-
 impl Params {
-    /// The scaler and landmarks that [`fit`](Self::fit) would take from `data`.
-    ///
-    /// The landmarks for a smaller count are the first of those for a larger one.
-    pub fn feature_map(&self, data: &Dataset) -> Result<FeatureMap> {
-        self.check()?;
-        data.check_classes(false)?;
-        let rows = data.rows();
-        let scaler = Scaler::new(self.scale, Spread::of_rows(rows, data.weights())?)?;
-        let Some(kernel) = self.kernel_function(rows.width()) else {
-            return FeatureMap::new(scaler, None);
-        };
-        let chosen = landmarks::choose(
-            data,
-            self.landmarks.at_most(),
-            self.is_balanced(),
-            self.seed,
-        );
-        limits::check_size(self, chosen.len(), data.classes().len(), 0)?;
-        let mut values = Vec::new();
-        rows.gather(chosen.into_iter(), &mut values);
-        FeatureMap::new(scaler, Some((kernel, Rows::packed(&values, rows.width()))))
-    }
-
     /// The kernel for rows of this width, unless the model is linear.
     pub(crate) fn kernel_function(&self, width: usize) -> Option<kernels::Kernel> {
         let gamma = self.gamma.unwrap_or(1.0 / width as f64);
-        match self.kernel {
+        match self.kernel.unwrap_or_default() {
             Kernel::Linear => None,
             Kernel::Rbf => Some(kernels::Kernel::Gaussian { gamma }),
             Kernel::Poly => Some(kernels::Kernel::Polynomial {
@@ -141,7 +89,7 @@ impl Params {
     pub(crate) fn for_map(&self, map: &FeatureMap) -> Self {
         let params = self.clone().scale(map.scaler().scale);
         match map.kernel() {
-            None | Some(kernels::Kernel::Linear) => Self {
+            None => Self {
                 gamma: None,
                 ..params.kernel(Kernel::Linear)
             },
@@ -211,18 +159,13 @@ impl FeatureMap {
         Self::new(self.scaler().clone(), Some((kernel, landmarks)))
     }
 
-    /// The same scaler with another γ and at most `count` landmarks.
-    pub(crate) fn resized(&self, params: &Params, gamma: f64, count: usize) -> Result<Self> {
-        let landmarks = self
-            .landmarks()
-            .map(|rows| rows.range(0..count.min(rows.len())));
+    /// The same scaler with the γ of `params`, and at most as many landmarks as they allow.
+    pub(crate) fn resized(&self, params: &Params) -> Result<Self> {
+        let first = |rows: Rows<'_>| 0..params.landmarks.at_most().min(rows.len());
+        let landmarks = self.landmarks().map(|rows| rows.range(first(rows)));
         Self::new(
             self.scaler().clone(),
-            params
-                .clone()
-                .gamma(gamma)
-                .kernel_function(self.width())
-                .zip(landmarks),
+            params.kernel_function(self.width()).zip(landmarks),
         )
     }
 
@@ -246,7 +189,8 @@ impl FeatureMap {
         &self.0.scaler.mean
     }
 
-    /// What each column is divided by: its standard deviation, or 1 if it is constant or unscaled.
+    /// What each column is divided by: its standard deviation, 1 if it is unscaled or an indicator,
+    /// and if it is constant its size, or at least 1.
     pub fn deviation(&self) -> &[f64] {
         &self.0.scaler.deviation
     }

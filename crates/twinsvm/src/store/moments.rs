@@ -2,27 +2,29 @@
 
 use std::sync::Arc;
 
-use linalg_core::{Batch, Change, Moments, RowMap, Spread};
+use linalg_core::{Batch, Change, Moments, Spread};
 
-use crate::feature_map::Scaler;
-use crate::{Dataset, Error, Label, Result, Scale};
+use crate::features::{FeatureMap, Scaler};
+use crate::params::Size;
+use crate::schema::Schema;
+use crate::{Dataset, Error, Label, Params, Result};
 
 /// All that a least-squares model knows of its rows.
 ///
-/// Updates return a new tally that shares the untouched classes, so a refusal changes nothing.
+/// Updates return new moments that share the untouched classes, so a refusal changes nothing.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct ClassMoments {
     /// Sorted.
     pub classes: Vec<Label>,
     pub moments: Vec<Arc<Moments>>,
 }
 
-impl Tally {
-    pub(crate) fn of(data: &Dataset, map: Option<&dyn RowMap>) -> Result<Self> {
+impl ClassMoments {
+    pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>) -> Result<Self> {
         let meter = data.meter("summing rows", data.len());
         let moments = Batch {
             proceed: &|rows| meter.advance(rows).is_ok(),
-            ..data.batch(map)
+            ..data.batch(map.and_then(FeatureMap::row_map))
         }
         .moments()?;
         let present = data
@@ -34,43 +36,38 @@ impl Tally {
         Ok(Self { classes, moments })
     }
 
-    pub(crate) fn with(&self, data: &Dataset, map: Option<&dyn RowMap>) -> Result<Self> {
-        let mut tally = self.clone();
+    pub(crate) fn with(&self, data: &Dataset, map: &FeatureMap) -> Result<Self> {
+        let mut all = self.clone();
         for (label, after) in self.changed(data, map, Change::Add)? {
-            tally.set(label, Arc::new(after));
+            all.set(label, Arc::new(after));
         }
-        Ok(tally)
+        Ok(all)
     }
 
-    /// The tally without the rows of `data`, and without a class that they exhaust. Unless the
+    /// The moments without the rows of `data`, and without a class that they exhaust. Unless the
     /// rows are `known` to have been added, it checks that they can have been.
-    pub(crate) fn without(
-        &self,
-        data: &Dataset,
-        map: Option<&dyn RowMap>,
-        known: bool,
-    ) -> Result<Self> {
-        let mut tally = self.clone();
+    pub(crate) fn without(&self, data: &Dataset, map: &FeatureMap, known: bool) -> Result<Self> {
+        let mut all = self.clone();
         for (label, after) in self.changed(data, map, Change::Remove)? {
             let never_learned = || Error::NeverLearned(label.clone());
-            let class = tally
+            let class = all
                 .classes
                 .binary_search(label)
                 .map_err(|_| never_learned())?;
-            if !known && !after.is_possible(&tally.moments[class]) {
+            if !known && !after.is_possible(&all.moments[class]) {
                 return Err(never_learned());
             }
-            if after.is_spent(&tally.moments[class]) {
-                tally.classes.remove(class);
-                tally.moments.remove(class);
+            if after.is_spent(&all.moments[class]) {
+                all.classes.remove(class);
+                all.moments.remove(class);
             } else {
-                tally.moments[class] = Arc::new(after);
+                all.moments[class] = Arc::new(after);
             }
         }
-        if tally.classes.is_empty() {
+        if all.classes.is_empty() {
             Err(Error::NothingLeft)
         } else {
-            Ok(tally)
+            Ok(all)
         }
     }
 
@@ -78,7 +75,7 @@ impl Tally {
     fn changed<'d>(
         &self,
         data: &'d Dataset,
-        map: Option<&dyn RowMap>,
+        map: &FeatureMap,
         change: Change,
     ) -> Result<impl Iterator<Item = (&'d Label, Moments)> + use<'d>> {
         let mut parts: Vec<_> = data
@@ -89,7 +86,7 @@ impl Tally {
         let meter = data.meter("summing rows", data.len());
         Batch {
             proceed: &|rows| meter.advance(rows).is_ok(),
-            ..data.batch(map)
+            ..data.batch(map.row_map())
         }
         .update(&mut parts, change)?;
         Ok(data
@@ -100,22 +97,22 @@ impl Tally {
     }
 
     pub(crate) fn merged(&self, other: &Self) -> Result<Self> {
-        let mut tally = self.clone();
+        let mut all = self.clone();
         for (label, theirs) in other.classes.iter().zip(&other.moments) {
             let Some(mut sum) = self.get(label).cloned() else {
-                tally.set(label, theirs.clone());
+                all.set(label, theirs.clone());
                 continue;
             };
             sum.add(theirs, 1.0);
             if let Some(column) = sum.first_not_finite() {
                 return Err(linalg_core::Error::OutOfRange { column }.into());
             }
-            tally.set(label, Arc::new(sum));
+            all.set(label, Arc::new(sum));
         }
-        Ok(tally)
+        Ok(all)
     }
 
-    /// The tally of only the features that `keep` marks.
+    /// The moments of only the features that `keep` marks.
     pub(crate) fn select(&self, keep: &[bool]) -> Self {
         let moments = self
             .moments
@@ -128,8 +125,12 @@ impl Tally {
         }
     }
 
-    /// The scaler of linear moments, which spares a pass over the rows.
-    pub(crate) fn scaler(&self, scale: Scale) -> Result<Scaler> {
+    /// The map of moments that were summed without one.
+    pub(crate) fn linear_map(
+        &self,
+        params: &Params,
+        schema: Option<&Schema>,
+    ) -> Result<FeatureMap> {
         if let Some(column) = self
             .moments
             .iter()
@@ -145,7 +146,15 @@ impl Tally {
             .iter_mut()
             .zip(origin)
             .for_each(|(mean, origin)| *mean += origin);
-        Scaler::new(scale, spread)
+        FeatureMap::new(Scaler::new(params.scale, spread, schema)?, None)
+    }
+
+    /// Refuses moments whose planes would not fit in memory.
+    pub(crate) fn check_size(&self, params: &Params) -> Result<()> {
+        let dim = self.moments.first().map_or(0, |moments| moments.dim());
+        params
+            .form(Size::new(dim, self.classes.len(), dim))
+            .map(drop)
     }
 
     fn get(&self, label: &Label) -> Option<&Moments> {

@@ -1,6 +1,15 @@
 //! What to fit, with the defaults and the checks.
 
-use crate::{Error, Kernel, Landmarks, Method, Multiclass, Result, Rule, Scale};
+mod choices;
+mod memory;
+
+use std::collections::BTreeMap;
+
+pub(crate) use choices::Loss;
+pub use choices::{Kernel, Landmarks, Method, Metric, Multiclass, Rule, Scale};
+pub(crate) use memory::{Form, Size};
+
+use crate::{Error, Label, Result};
 
 /// The parameters of a model. A field left `None` takes its default in [`fit`](Self::fit), and is
 /// tuned in a [`Search`](crate::Search).
@@ -8,11 +17,12 @@ use crate::{Error, Kernel, Landmarks, Method, Multiclass, Result, Rule, Scale};
 /// The first plane of a pair lies near the later of its two classes, and the second near the
 /// earlier.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Params {
     /// The method.
     pub method: Method,
     /// The kernel. Default: Gaussian.
-    pub kernel: Kernel,
+    pub kernel: Option<Kernel>,
     /// The kernel's γ. Default: 1 / features.
     pub gamma: Option<f64>,
     /// The polynomial's degree. Default: 3.
@@ -36,6 +46,8 @@ pub struct Params {
     pub scale: Scale,
     /// Whether every class gets the same total weight. Default: no.
     pub balanced: Option<bool>,
+    /// What the weight of each row of a class is multiplied by. Default: 1.
+    pub class_weights: BTreeMap<Label, f64>,
     /// The scheme for more than two classes. Default: pairs.
     pub multiclass: Multiclass,
     /// Fixes the landmarks, the folds and TWSVM's order of rows. Default: 0.
@@ -83,7 +95,7 @@ impl Params {
     pub fn new(method: Method) -> Self {
         Self {
             method,
-            kernel: Kernel::default(),
+            kernel: None,
             gamma: None,
             degree: 3,
             coef0: 1.0,
@@ -95,6 +107,7 @@ impl Params {
             rule: None,
             scale: Scale::default(),
             balanced: None,
+            class_weights: BTreeMap::new(),
             multiclass: Multiclass::default(),
             seed: 0,
             tolerance: 1e-4,
@@ -104,7 +117,7 @@ impl Params {
     }
 
     setters!(method: Method, kernel: Kernel, gamma: f64, degree: u32, coef0: f64, landmarks: Landmarks,
-        c1: f64, c2: f64, c3: f64, c4: f64, rule: Rule, scale: Scale, balanced: bool,
+        c1: f64, c2: f64, c3: f64, c4: f64, rule: Rule, scale: Scale, balanced: bool, class_weights: BTreeMap<Label, f64>,
         multiclass: Multiclass, seed: u64, tolerance: f64, max_passes: usize, window: usize);
 
     /// Sets c₁ and c₂.
@@ -145,7 +158,7 @@ impl Params {
     }
 
     pub(crate) fn is_linear(&self) -> bool {
-        self.kernel == Kernel::Linear
+        self.kernel == Some(Kernel::Linear)
     }
 
     pub(crate) fn is_balanced(&self) -> bool {
@@ -202,6 +215,8 @@ impl Params {
         }
         self.gamma
             .map_or(Ok(()), |gamma| positive("gamma", gamma))?;
+        (self.class_weights.values())
+            .try_for_each(|&weight| not_negative("a class weight", weight))?;
         not_negative("coef0", self.coef0)?;
         positive("tolerance", self.tolerance)?;
         require(self.degree > 0, "degree", "1 or more", &self.degree)?;
@@ -228,6 +243,6 @@ impl Params {
         self.method
             .is_incremental()
             .then_some(())
-            .ok_or(Error::NotIncremental(self.method))
+            .ok_or(Error::NotIncremental(self.method.name()))
     }
 }

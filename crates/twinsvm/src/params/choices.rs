@@ -61,10 +61,31 @@ choice! {
     }
 }
 
+/// What a plane pays for the rows of the class that it keeps away.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loss {
+    Squares,
+    ReweightedSquares,
+    Hinge,
+}
+
 impl Method {
+    pub(crate) fn loss(self) -> Loss {
+        match self {
+            Self::Ilstsvm | Self::Lstsvm | Self::SmiIlstsvm => Loss::Squares,
+            Self::Wlstsvm => Loss::ReweightedSquares,
+            Self::Twsvm => Loss::Hinge,
+        }
+    }
+
+    /// Whether the first fit takes a Sherman–Morrison step for each row.
+    pub(crate) fn steps_by_row(self) -> bool {
+        self == Self::SmiIlstsvm
+    }
+
     /// Whether a fitted model can learn, forget and merge.
     pub fn is_incremental(self) -> bool {
-        matches!(self, Self::Ilstsvm | Self::Lstsvm | Self::SmiIlstsvm)
+        self.loss() == Loss::Squares
     }
 
     /// Whether the method has a ridge unless told otherwise.

@@ -1,6 +1,6 @@
 //! Counting predictions against the truth.
 
-use crate::{Dataset, Label, Metric, Model, Result};
+use crate::{Dataset, Label, Metric};
 
 /// How much weight of each true class was predicted as each class. Without weights, these are
 /// counts of rows. A figure whose denominator is zero is 0.
@@ -16,7 +16,43 @@ fn share(part: f64, whole: f64) -> f64 {
 }
 
 impl Confusion {
-    pub(crate) fn new(mut classes: Vec<Label>) -> Self {
+    /// Counts predictions for `data`, over its classes and these. Each is a position in `classes`,
+    /// which must be sorted; it panics on one beyond them, or on more predictions than rows.
+    pub fn of(data: &Dataset, classes: &[Label], predicted: impl IntoIterator<Item = u32>) -> Self {
+        let mut confusion = Self::new([classes, data.classes()].concat());
+        let (actual, places) = (
+            confusion.positions(data.classes()),
+            confusion.positions(classes),
+        );
+        for (row, id) in predicted.into_iter().enumerate() {
+            confusion.record(
+                actual[data.ids()[row] as usize],
+                places[id as usize],
+                data.weight(row),
+            );
+        }
+        confusion
+    }
+
+    /// The same from a score for each class, row by row. The earliest of the largest wins.
+    pub(crate) fn of_scores(data: &Dataset, classes: &[Label], scores: &[f64]) -> Self {
+        let winner = |scores: &[f64]| {
+            (0..scores.len()).fold(0, |best, class| {
+                if scores[class] > scores[best] {
+                    class
+                } else {
+                    best
+                }
+            }) as u32
+        };
+        Self::of(
+            data,
+            classes,
+            scores.chunks_exact(classes.len()).map(winner),
+        )
+    }
+
+    fn new(mut classes: Vec<Label>) -> Self {
         classes.sort();
         classes.dedup();
         Self {
@@ -25,7 +61,7 @@ impl Confusion {
         }
     }
 
-    pub(crate) fn record(&mut self, actual: usize, predicted: usize, weight: f64) {
+    fn record(&mut self, actual: usize, predicted: usize, weight: f64) {
         self.counts[actual * self.classes.len() + predicted] += weight;
     }
 
@@ -130,24 +166,5 @@ impl Confusion {
             Metric::F1 if self.classes.len() == 2 => self.f1(1),
             Metric::F1 => mean(Self::f1),
         }
-    }
-}
-
-impl Model {
-    /// Predicts `data` and counts the outcomes, over the classes of both.
-    pub fn evaluate(&self, data: &Dataset) -> Result<Confusion> {
-        let mut confusion = Confusion::new([self.classes(), data.classes()].concat());
-        let (actual, predicted) = (
-            confusion.positions(data.classes()),
-            confusion.positions(self.classes()),
-        );
-        for (row, id) in self.predict_ids(data.rows())?.into_iter().enumerate() {
-            confusion.record(
-                actual[data.ids()[row] as usize],
-                predicted[id as usize],
-                data.weight(row),
-            );
-        }
-        Ok(confusion)
     }
 }

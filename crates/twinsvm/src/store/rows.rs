@@ -14,9 +14,9 @@ pub(crate) struct HeldRow {
 
 /// Rows with weight, the oldest first.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Held(pub VecDeque<HeldRow>);
+pub(crate) struct HeldRows(pub VecDeque<HeldRow>);
 
-impl Held {
+impl HeldRows {
     pub(crate) fn of(data: &Dataset) -> Self {
         let (rows, mut scratch) = (data.rows(), Vec::new());
         let held = |row| HeldRow {
@@ -76,10 +76,7 @@ impl Held {
 }
 
 /// A copy of some held rows.
-pub(crate) fn dataset<'r>(
-    rows: impl IntoIterator<Item = &'r HeldRow>,
-    width: usize,
-) -> Dataset<'static> {
+pub(crate) fn dataset<'r>(rows: impl IntoIterator<Item = &'r HeldRow>) -> Dataset<'static> {
     let (mut values, mut ids, mut weights) = (Vec::new(), Vec::new(), Vec::new());
     let (mut classes, mut index) = (Vec::new(), BTreeMap::new());
     for row in rows {
@@ -90,5 +87,6 @@ pub(crate) fn dataset<'r>(
             classes.len() as u32 - 1
         }));
     }
+    let width = values.len() / ids.len().max(1);
     Dataset::owned(values, width, &classes, ids, Some(weights))
 }

@@ -1,53 +1,45 @@
 //! How working types become the stored ones.
 
-use super::v1::{
-    StoredLabel, StoredMap, StoredModel, StoredMoments, StoredParams, StoredRow, StoredSum,
-};
-use crate::stream::Held;
-use crate::tally::Tally;
+use super::v2::{self, Numbers};
+use crate::model::Stage;
+use crate::store::{ClassMoments, HeldRow, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params};
 
-impl<'a> From<&'a Model> for StoredModel<'a> {
+impl<'a> From<&'a Model> for v2::Model<'a> {
     fn from(model: &'a Model) -> Self {
         Self {
             params: (&model.params).into(),
             map: (&model.map).into(),
             classes: model.classes.iter().map(Into::into).collect(),
-            weights: (&model.planes.weights).into(),
-            biases: (&model.planes.biases).into(),
-            norms: model.planes.norms.as_ref().map(Into::into),
-            rows: model.rows,
+            weights: Numbers::of(&model.planes.weights),
+            biases: Numbers::of(&model.planes.biases),
+            norms: model.planes.norms.as_ref().map(Numbers::of),
             duality_gap: model.report.duality_gap,
             passes: model.report.passes as u64,
             converged: model.report.converged,
             rebuilds: model.report.rebuilds,
-            moments: model.memory.tally.as_ref().map(moments),
-            held: model.memory.held.as_ref().map(rows),
-            provisional: model.memory.provisional,
+            store: store(model.store.as_ref(), model.rows),
+            warming_up: model.stage == Stage::WarmingUp,
             schema: model.schema.as_ref().map(Into::into),
         }
     }
 }
 
-impl<'a> From<&'a Accumulator> for StoredSum<'a> {
+impl<'a> From<&'a Accumulator> for v2::Sum<'a> {
     fn from(sum: &'a Accumulator) -> Self {
         Self {
             params: (&sum.params).into(),
             map: sum.map.as_ref().map(Into::into),
-            width: sum.width.map(|width| width as u64),
-            classes: sum.tally.classes.iter().map(Into::into).collect(),
-            moments: moments(&sum.tally),
-            held: rows(&sum.held),
-            rows: sum.rows,
+            store: store(sum.store.as_ref(), sum.rows),
         }
     }
 }
 
-impl From<&Params> for StoredParams {
+impl From<&Params> for v2::Params {
     fn from(params: &Params) -> Self {
         Self {
             method: params.method.to_string(),
-            kernel: params.kernel.to_string(),
+            kernel: params.kernel.unwrap_or_default().to_string(),
             gamma: params.gamma,
             degree: params.degree,
             coef0: params.coef0,
@@ -59,6 +51,9 @@ impl From<&Params> for StoredParams {
             rule: params.rule.map(|rule| rule.to_string()),
             scale: params.scale.to_string(),
             balanced: params.balanced,
+            class_weights: (params.class_weights.iter())
+                .map(|(label, weight)| (label.into(), *weight))
+                .collect(),
             multiclass: params.multiclass.to_string(),
             seed: params.seed,
             tolerance: params.tolerance,
@@ -68,21 +63,21 @@ impl From<&Params> for StoredParams {
     }
 }
 
-impl<'a> From<&'a FeatureMap> for StoredMap<'a> {
+impl<'a> From<&'a FeatureMap> for v2::Map<'a> {
     fn from(map: &'a FeatureMap) -> Self {
         let landmarks = map
             .landmarks()
             .and_then(|rows| rows.as_slice())
             .unwrap_or_default();
         Self {
-            mean: map.mean().into(),
-            deviation: map.deviation().into(),
-            landmarks: landmarks.into(),
+            mean: Numbers::of(map.mean()),
+            deviation: Numbers::of(map.deviation()),
+            landmarks: Numbers::of(landmarks),
         }
     }
 }
 
-impl From<&Label> for StoredLabel {
+impl From<&Label> for v2::Label {
     fn from(label: &Label) -> Self {
         match label {
             Label::Integer(value) => Self::Integer(*value),
@@ -92,24 +87,32 @@ impl From<&Label> for StoredLabel {
     }
 }
 
-fn moments(tally: &Tally) -> Vec<StoredMoments<'_>> {
-    let parts = tally.moments.iter().map(|moments| moments.parts());
-    parts
-        .map(|parts| StoredMoments {
-            shift: (&parts.shift).into(),
-            triangle: (&parts.triangle).into(),
-            compensation: (&parts.compensation).into(),
-            noise: (&parts.noise).into(),
-        })
-        .collect()
+fn store(store: Option<&Store>, count: u64) -> v2::Store<'_> {
+    let rows = store
+        .and_then(Store::rows)
+        .into_iter()
+        .flat_map(|held| &held.0);
+    v2::Store {
+        count,
+        moments: store
+            .and_then(Store::moments)
+            .map(moments)
+            .unwrap_or_default(),
+        rows: rows.map(row).collect(),
+    }
 }
 
-fn rows(held: &Held) -> Vec<StoredRow<'_>> {
-    let rows = held.0.iter();
-    rows.map(|row| StoredRow {
-        values: (*row.values).into(),
-        label: (&row.label).into(),
-        weight: row.weight,
-    })
-    .collect()
+fn moments(all: &ClassMoments) -> Vec<(v2::Label, v2::Moments<'_>)> {
+    let parts = all.moments.iter().map(|moments| moments.parts());
+    let stored = parts.map(|parts| v2::Moments {
+        shift: Numbers::of(&parts.shift),
+        triangle: Numbers::of(&parts.triangle),
+        compensation: Numbers::of(&parts.compensation),
+        noise: Numbers::of(&parts.noise),
+    });
+    all.classes.iter().map(Into::into).zip(stored).collect()
+}
+
+fn row(row: &HeldRow) -> v2::Row<'_> {
+    v2::Row(Numbers::of(&*row.values), (&row.label).into(), row.weight)
 }

@@ -1,13 +1,24 @@
 //! A fitted model: what it predicts and what it is made of.
 
+mod accumulator;
+mod decision;
+mod fit;
+mod planes;
+mod resolve;
+
 use linalg_core::Tracker;
 
-use crate::judge::Judge;
-use crate::planes::{Planes, by_row};
-use crate::role::Role;
+pub use accumulator::Accumulator;
+pub(crate) use decision::Decider;
+pub(crate) use planes::{Planes, by_row};
+pub(crate) use resolve::Update;
+
 use crate::schema::Schema;
-use crate::stream::Memory;
-use crate::{Error, FeatureMap, Label, Params, Report, Result, Rows, Rule};
+use crate::solve::Role;
+use crate::store::Store;
+use crate::{
+    Confusion, Dataset, Error, FeatureMap, Label, Params, Plane, Report, Result, Rows, Rule,
+};
 
 /// A fitted twin SVM, from [`Params::fit`].
 #[derive(Clone, Debug)]
@@ -19,24 +30,20 @@ pub struct Model {
     pub(crate) planes: Planes,
     pub(crate) rows: u64,
     pub(crate) report: Report,
-    pub(crate) memory: Memory,
+    /// A predict-only model has none.
+    pub(crate) store: Option<Store>,
+    pub(crate) stage: Stage,
     /// A cache of inverses, by role. It may be shorter than the roles.
-    pub(crate) trackers: Vec<Option<Tracker>>,
+    pub(crate) inverses: Vec<Option<Tracker>>,
     pub(crate) schema: Option<Schema>,
 }
 
-/// f(x) = w · x + b for a linear model, in the caller's own units. With a kernel, w has an entry
-/// for each landmark, and multiplies the kernel's values.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Plane {
-    /// The class that the plane lies near.
-    pub class: Label,
-    /// The class that it keeps away, or `None` for all the rest.
-    pub against: Option<Label>,
-    /// The coefficients.
-    pub w: Vec<f64>,
-    /// The bias.
-    pub b: f64,
+/// Whether a model's feature map is final.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stage {
+    Settled,
+    /// A young stream holds its rows, and makes its map anew as they grow.
+    WarmingUp,
 }
 
 impl Model {
@@ -51,7 +58,7 @@ impl Model {
 
     /// The position of each row's label in [`classes`](Self::classes).
     pub fn predict_ids<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<u32>> {
-        self.judge(rows.into(), 1, Judge::winners)
+        self.decide(rows.into(), 1, Decider::winners)
     }
 
     /// A score for each class, row by row. The largest wins, and the earliest of equals.
@@ -62,19 +69,28 @@ impl Model {
     /// - One against the rest: minus the distance to the class's plane.
     pub fn scores<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
         let classes = self.classes.len();
-        self.judge(rows.into(), classes, |judge, norms, values, out| {
+        self.decide(rows.into(), classes, |decider, norms, values, out| {
             by_row(
-                judge.scores(norms, values, out.len() / classes),
+                decider.scores(norms, values, out.len() / classes),
                 classes,
                 out,
             );
         })
     }
 
+    /// Predicts `data` and counts the outcomes, over the classes of both.
+    pub fn evaluate(&self, data: &Dataset) -> Result<Confusion> {
+        Ok(Confusion::of(
+            data,
+            &self.classes,
+            self.predict_ids(data.rows())?,
+        ))
+    }
+
     /// The signed value f(x) of each of the [`planes`](Self::planes), row by row.
     pub fn plane_values<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
         let planes = self.roles.len();
-        self.judge(rows.into(), planes, |_, _, values, out| {
+        self.decide(rows.into(), planes, |_, _, values, out| {
             by_row(values, planes, out)
         })
     }
@@ -82,23 +98,23 @@ impl Model {
     /// The distance to each of the [`planes`](Self::planes) under the model's rule, row by row.
     pub fn plane_distances<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
         let planes = self.roles.len();
-        self.judge(rows.into(), planes, |judge, norms, values, out| {
-            judge.distances(norms, values, out.len() / planes);
+        self.decide(rows.into(), planes, |decider, norms, values, out| {
+            decider.distances(norms, values, out.len() / planes);
             by_row(values, planes, out);
         })
     }
 
-    /// Calls `write(judge, norms, values, out)` for each block of rows.
-    fn judge<'m, T: Send + Clone + Default>(
+    /// Calls `write(decider, norms, values, out)` for each block of rows.
+    fn decide<'m, T: Send + Clone + Default>(
         &'m self,
         rows: Rows,
         per_row: usize,
-        write: impl Fn(&mut Judge<'m>, Option<&[f64]>, &mut [f64], &mut [T]) + Sync,
+        write: impl Fn(&mut Decider<'m>, Option<&[f64]>, &mut [f64], &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
         let (write, norms) = (&write, self.planes.norms.as_deref());
         self.planes.evaluate(&self.map, rows, per_row, || {
-            let mut judge = Judge::new(&self.roles, self.classes.len());
-            move |values: &mut [f64], out: &mut [T]| write(&mut judge, norms, values, out)
+            let mut decider = Decider::new(&self.roles, self.classes.len());
+            move |values: &mut [f64], out: &mut [T]| write(&mut decider, norms, values, out)
         })
     }
 
@@ -158,6 +174,15 @@ impl Model {
         self.planes.set_rule(&self.map, rule);
     }
 
+    /// Changes the class weights of the rows that are learned or forgotten from now on.
+    pub fn set_class_weights(
+        &mut self,
+        weights: std::collections::BTreeMap<Label, f64>,
+    ) -> Result<()> {
+        let params = self.params.clone().class_weights(weights);
+        params.check().map(|()| self.params = params)
+    }
+
     /// How the columns of a file or frame become this model's rows, if it was trained on one.
     pub fn schema(&self) -> Option<&Schema> {
         self.schema.as_ref()
@@ -175,7 +200,7 @@ impl Model {
 
     /// Whether the model can learn, forget and merge.
     pub fn can_learn(&self) -> bool {
-        self.memory.tally.is_some() || self.memory.held.is_some()
+        self.store.is_some()
     }
 
     /// Drops the moments and any held rows: the model predicts the same, is far smaller, and can
@@ -183,8 +208,9 @@ impl Model {
     #[must_use]
     pub fn into_predict_only(self) -> Self {
         Self {
-            memory: Memory::default(),
-            trackers: Vec::new(),
+            store: None,
+            stage: Stage::Settled,
+            inverses: Vec::new(),
             ..self
         }
     }

@@ -1,0 +1,41 @@
+//! The mean and the unit of each column.
+
+use linalg_core::Spread;
+
+use crate::schema::Schema;
+use crate::{Result, Scale};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Scaler {
+    pub scale: Scale,
+    /// Kept even without scaling, as a point near the data to measure rows from.
+    pub mean: Vec<f64>,
+    pub deviation: Vec<f64>,
+}
+
+impl Scaler {
+    pub(crate) fn new(scale: Scale, spread: Spread, schema: Option<&Schema>) -> Result<Self> {
+        let indicators = schema.map(Schema::indicators).unwrap_or_default();
+        let deviation = |column: usize| match spread.scatter[column] / spread.weight {
+            // Standardised, a rare category would outweigh every other column.
+            _ if scale == Scale::None || indicators.get(column) == Some(&true) => Ok(1.0),
+            // In units of its own size, a constant stays one when it is rounded differently.
+            _ if spread.is_constant(column, 0.0) => Ok(spread.mean[column].abs().max(1.0)),
+            variance if (1e-305..f64::INFINITY).contains(&variance) => Ok(variance.sqrt()),
+            _ => Err(linalg_core::Error::OutOfRange { column }),
+        };
+        let deviation = (0..spread.mean.len())
+            .map(deviation)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            scale,
+            mean: spread.mean,
+            deviation,
+        })
+    }
+
+    /// Centring changes no Gaussian value, and keeps an offset from cancelling.
+    pub(super) fn centres_for(&self, kernel: kernels::Kernel) -> bool {
+        self.scale == Scale::Standard || matches!(kernel, kernels::Kernel::Gaussian { .. })
+    }
+}

@@ -1,0 +1,136 @@
+//! Version 2 of the payload.
+//!
+//! Fields and variants are written by name. So a later release may add a variant, or a field with
+//! a default that is not written, and older files still open. Never rename or remove one. A reader
+//! refuses a name that it does not know, so it never opens only a part of a model.
+
+use std::borrow::Cow;
+
+use serde::de::{self, Deserializer};
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::schema::StoredSchema;
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Stored<'a> {
+    Model(Box<Model<'a>>),
+    Sum(Box<Sum<'a>>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Model<'a> {
+    pub params: Params,
+    pub map: Map<'a>,
+    pub classes: Vec<Label>,
+    pub weights: Numbers<'a>,
+    pub biases: Numbers<'a>,
+    pub norms: Option<Numbers<'a>>,
+    pub duality_gap: Option<f64>,
+    pub passes: u64,
+    pub converged: bool,
+    pub rebuilds: u64,
+    pub store: Store<'a>,
+    pub warming_up: bool,
+    pub schema: Option<StoredSchema>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Sum<'a> {
+    pub params: Params,
+    pub map: Option<Map<'a>>,
+    pub store: Store<'a>,
+}
+
+/// Either list is empty if the store does not have it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Store<'a> {
+    pub count: u64,
+    pub moments: Vec<(Label, Moments<'a>)>,
+    pub rows: Vec<Row<'a>>,
+}
+
+/// Choices are stored by name.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Params {
+    pub method: String,
+    pub kernel: String,
+    pub gamma: Option<f64>,
+    pub degree: u32,
+    pub coef0: f64,
+    /// `None` is every row.
+    pub landmarks: Option<u64>,
+    pub penalties: [Option<f64>; 4],
+    pub rule: Option<String>,
+    pub scale: String,
+    pub balanced: Option<bool>,
+    pub class_weights: Vec<(Label, f64)>,
+    pub multiclass: String,
+    pub seed: u64,
+    pub tolerance: f64,
+    pub max_passes: u64,
+    pub window: Option<u64>,
+}
+
+/// The kernel and the kind of scaling are those of the parameters.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Map<'a> {
+    pub mean: Numbers<'a>,
+    pub deviation: Numbers<'a>,
+    pub landmarks: Numbers<'a>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Label {
+    Integer(i128),
+    Real(f64),
+    Text(String),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Moments<'a> {
+    pub shift: Numbers<'a>,
+    pub triangle: Numbers<'a>,
+    pub compensation: Numbers<'a>,
+    pub noise: Numbers<'a>,
+}
+
+/// Values, label and weight.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Row<'a>(pub Numbers<'a>, pub Label, pub f64);
+
+/// Written as one string of little-endian bytes.
+pub(super) struct Numbers<'a>(pub Cow<'a, [f64]>);
+
+impl<'a> Numbers<'a> {
+    pub(super) fn of(values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self(values.into())
+    }
+
+    pub(super) fn into_vec(self) -> Vec<f64> {
+        self.0.into_owned()
+    }
+}
+
+impl Serialize for Numbers<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let bytes: Vec<[u8; 8]> = self.0.iter().map(|value| value.to_le_bytes()).collect();
+        serializer.serialize_bytes(bytes.as_flattened())
+    }
+}
+
+impl<'de> Deserialize<'de> for Numbers<'_> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match <&[u8]>::deserialize(deserializer)?.as_chunks() {
+            (values, []) => Ok(Self(
+                values.iter().copied().map(f64::from_le_bytes).collect(),
+            )),
+            _ => Err(de::Error::custom("a list of numbers is cut short")),
+        }
+    }
+}

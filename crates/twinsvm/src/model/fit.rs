@@ -1,0 +1,98 @@
+//! A store becomes a model.
+
+use super::{Model, Planes, Stage};
+use crate::schema::Schema;
+use crate::solve::{Algorithm, Problem, Role, Solution};
+use crate::store::{Store, dataset};
+use crate::{Dataset, FeatureMap, Params, Penalties, Report, Result};
+
+impl Model {
+    /// A predict-only model for each set of penalties, from the store of `data`.
+    pub(crate) fn solve_path(
+        params: &Params,
+        (map, store): (&FeatureMap, &Store),
+        data: &Dataset,
+        algorithm: Algorithm,
+        path: &[Penalties],
+    ) -> Result<Vec<Self>> {
+        let (params, moments) = (&params.for_map(map), store.moments());
+        let classes = moments.map_or(data.classes(), |moments| &moments.classes);
+        let roles = &Role::all(classes.len(), params.multiclass);
+        let solved = Problem {
+            params,
+            map,
+            moments,
+            data,
+            roles,
+        }
+        .solve(algorithm, path)?;
+        let model = |(&penalties, solved): (_, Vec<Solution>)| {
+            let planes = solved.iter().map(|solved| solved.plane.as_slice());
+            Ok(Self {
+                params: params.clone().with_penalties(penalties),
+                map: map.clone(),
+                classes: classes.to_vec(),
+                roles: roles.clone(),
+                planes: Planes::new(planes, map, params.rule.unwrap_or_default())?,
+                rows: data.count() as u64,
+                report: solved
+                    .iter()
+                    .fold(Report::EXACT, |all, solved| all.and(solved.report)),
+                store: None,
+                stage: Stage::Settled,
+                inverses: Vec::new(),
+                schema: data.schema.cloned(),
+            })
+        };
+        path.iter().zip(solved).map(model).collect()
+    }
+
+    /// Fits to one class or more, on `map` or on that of the rows, and keeps what updates need.
+    pub(crate) fn fit(
+        params: &Params,
+        map: Option<&FeatureMap>,
+        data: &Dataset,
+        algorithm: Algorithm,
+    ) -> Result<Self> {
+        let (map, store) = Store::on(params, map, data)?;
+        let store = if params.window.is_some() {
+            store.holding(data)
+        } else {
+            store
+        };
+        Self::solve(params, &map, store, data, algorithm)
+    }
+
+    /// The least-squares model of a store of `rows` rows.
+    pub(crate) fn of_store(
+        params: &Params,
+        map: &FeatureMap,
+        store: Store,
+        rows: u64,
+        schema: Option<&Schema>,
+    ) -> Result<Self> {
+        let data = match &store {
+            Store::Rows(held) => dataset(&held.0),
+            _ => Dataset::none(None),
+        };
+        let model = Self::solve(params, map, store, &data, Algorithm::Direct)?;
+        Ok(Self {
+            rows,
+            schema: schema.cloned(),
+            ..model
+        })
+    }
+
+    fn solve(
+        params: &Params,
+        map: &FeatureMap,
+        store: Store,
+        data: &Dataset,
+        algorithm: Algorithm,
+    ) -> Result<Self> {
+        let path = [params.for_map(map).penalties()];
+        let mut model = Self::solve_path(params, (map, &store), data, algorithm, &path)?.remove(0);
+        model.store = params.method.is_incremental().then_some(store);
+        Ok(model)
+    }
+}

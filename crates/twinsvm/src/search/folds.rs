@@ -1,0 +1,166 @@
+//! The rows that a search looks at, and their folds.
+
+use linalg_core::Spread;
+
+use crate::features::{Census, Scaler};
+use crate::{Dataset, Error, FeatureMap, Params, Result, Scale, copy_groups};
+
+/// The sample with the copies of a row joined into its weight, in an order that only the seed and
+/// the rows' values decide.
+pub(super) struct Distinct<'a> {
+    pub data: Dataset<'a>,
+    /// Rows with the same values but other labels are of one group.
+    groups: Vec<u64>,
+    /// The mean weight of a row. Ridges are tried in this unit, so scaling every weight changes
+    /// nothing.
+    pub unit: f64,
+}
+
+/// Rows to fit and rows to test on, with a map that was made without the latter.
+pub(super) struct Fold<'a> {
+    pub train: Dataset<'a>,
+    pub test: Dataset<'a>,
+    pub map: FeatureMap,
+}
+
+impl<'a> Distinct<'a> {
+    /// No weight stays inflated to stand for the other `rows`: a ridge is a prior, and suits the
+    /// sample as it suits them all.
+    pub(super) fn new(sample: &Dataset<'a>, rows: usize, seed: u64) -> Result<Self> {
+        let (keys, share) = (
+            copy_groups(sample.fingerprints(seed)),
+            sample.count() as f64 / rows as f64,
+        );
+        let key = |&row: &usize| (keys[row], sample.ids()[row]);
+        let mut order = sample.members().concat();
+        order.sort_by_key(key);
+        let weight =
+            |copies: &[usize]| share * copies.iter().map(|&row| sample.weight(row)).sum::<f64>();
+        let joined = order.chunk_by(|a, b| key(a) == key(b));
+        let (rows, weights): (Vec<_>, Vec<_>) =
+            joined.map(|copies| (copies[0], weight(copies))).unzip();
+        let (least, most) = (weights.iter()).fold((f64::MAX, 0.0_f64), |(least, most), &w| {
+            (least.min(w), most.max(w))
+        });
+        if !(most / least).is_finite() {
+            return Err(Error::WeightRange(least, most));
+        }
+        Ok(Self {
+            groups: rows.iter().map(|&row| keys[row]).collect(),
+            unit: short(weights.iter().sum::<f64>() / rows.len() as f64),
+            data: sample.select(&rows).reweighted(weights),
+        })
+    }
+
+    pub(super) fn can_be_held_out(&self) -> bool {
+        self.deal(5, 0).iter().any(Option::is_some)
+    }
+
+    /// Each row's fold. A class that would lie in one fold alone is never held out.
+    fn deal(&self, folds: usize, seed: u64) -> Vec<Option<usize>> {
+        let assigned = self.data.grouped_folds(&self.groups, folds, seed);
+        let mut members = self.data.members();
+        members.retain(|rows| rows.iter().all(|&row| assigned[row] == assigned[rows[0]]));
+        let kept: Vec<u64> = members
+            .concat()
+            .iter()
+            .map(|&row| self.groups[row])
+            .collect();
+        let fold = |(fold, group)| (!kept.contains(group)).then_some(fold);
+        assigned.into_iter().zip(&self.groups).map(fold).collect()
+    }
+
+    /// The folds of about `size` rows: of all classes together, or of each of `pairs` apart.
+    pub(super) fn folds(
+        &self,
+        params: &Params,
+        size: usize,
+        pairs: &[[usize; 2]],
+    ) -> Result<Vec<Fold<'a>>> {
+        let (data, mut folds) = (&self.data, Vec::new());
+        let count = if data.len().min(size) > 2000 { 3 } else { 5 };
+        let assigned = self.deal(count, params.seed);
+        for fold in (0..count).map(Some) {
+            let (test, train): (Vec<_>, Vec<_>) =
+                (0..data.len()).partition(|&row| assigned[row] == fold);
+            let map = Census::map_of(params, &data.select(&train))?;
+            for index in 0..pairs.len().max(1) {
+                let wanted = |&row: &usize| {
+                    pairs
+                        .get(index)
+                        .is_none_or(|pair| pair.contains(&(data.ids()[row] as usize)))
+                };
+                let part = |rows: &[usize], folds: usize| {
+                    let rows: Vec<usize> = rows.iter().copied().filter(wanted).collect();
+                    self.thinned(
+                        &rows,
+                        size * folds / (count * pairs.len().max(1)),
+                        params.seed,
+                    )
+                };
+                folds.push(Fold {
+                    train: part(&train, count - 1),
+                    test: part(&test, 1),
+                    map: map.clone(),
+                });
+            }
+        }
+        folds.retain(|fold| !fold.test.is_empty());
+        Ok(folds)
+    }
+
+    /// About `size` of the listed rows, with the mean weight that they all have.
+    fn thinned(&self, rows: &[usize], size: usize, seed: u64) -> Dataset<'a> {
+        let sample = self.data.select(rows).sample(size, seed);
+        let share = sample.len() as f64 / rows.len() as f64;
+        let weights = (0..sample.len())
+            .map(|row| share * sample.weight(row))
+            .collect();
+        sample.reweighted(weights)
+    }
+
+    /// Up to `count` pairs of classes whose means are closest, with no class in two.
+    pub(super) fn closest_pairs(&self, count: usize) -> Result<Vec<[usize; 2]>> {
+        let (data, members) = (&self.data, self.data.members());
+        let units = Scaler::new(
+            Scale::Standard,
+            Spread::of_rows(data.rows(), None)?,
+            data.schema,
+        )?
+        .deviation;
+        let mean = |rows: &Vec<usize>| {
+            Spread::of_rows(data.select(&rows[..rows.len().min(200)]).rows(), None)
+        };
+        let means = members.iter().map(mean).collect::<Result<Vec<_>, _>>()?;
+        let distance = |a: usize, b: usize| {
+            let columns = means[a].mean.iter().zip(&means[b].mean).zip(&units);
+            columns
+                .map(|((a, b), unit)| ((a - b) / unit).powi(2))
+                .sum::<f64>()
+        };
+        // A class of one row has none to hold out, so its pairs come last.
+        let untestable = |class: usize| u8::from(members[class].len() < 2);
+        let pairs = (0..means.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+        let mut pairs: Vec<_> = pairs
+            .map(|(a, b)| (untestable(a) + untestable(b), distance(a, b), [a, b]))
+            .collect();
+        pairs.sort_by(|x, y| x.0.cmp(&y.0).then(x.1.total_cmp(&y.1)));
+        let mut chosen: Vec<[usize; 2]> = Vec::new();
+        for (.., pair) in pairs {
+            if chosen.len() < count
+                && !chosen
+                    .as_flattened()
+                    .iter()
+                    .any(|class| pair.contains(class))
+            {
+                chosen.push(pair);
+            }
+        }
+        Ok(chosen)
+    }
+}
+
+/// The value to three digits, so that rounding errors do not reach the chosen ridge.
+fn short(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}

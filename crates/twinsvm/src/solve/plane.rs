@@ -1,0 +1,61 @@
+//! What a solver returns.
+
+use crate::Label;
+
+/// f(x) = w · x + b for a linear model, in the caller's own units. With a kernel, w has an entry
+/// for each landmark, and multiplies the kernel's values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plane {
+    /// The class that the plane lies near.
+    pub class: Label,
+    /// The class that it keeps away, or `None` for all the rest.
+    pub against: Option<Label>,
+    /// The coefficients.
+    pub w: Vec<f64>,
+    /// The bias.
+    pub b: f64,
+}
+
+/// How the solver fared.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// TWSVM's certificate: the largest relative duality gap of any plane. No plane's objective
+    /// is further than this share above its optimum.
+    pub duality_gap: Option<f64>,
+    /// The most passes over its rows that any plane of TWSVM took.
+    pub passes: usize,
+    /// False if TWSVM stopped at `max_passes`, with the gap above the tolerance.
+    pub converged: bool,
+    /// How often an inverse had drifted under Sherman–Morrison updates and was rebuilt.
+    pub rebuilds: u64,
+}
+
+impl Report {
+    /// The report of a direct solve.
+    pub(crate) const EXACT: Self = Self {
+        duality_gap: None,
+        passes: 0,
+        converged: true,
+        rebuilds: 0,
+    };
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            duality_gap: self
+                .duality_gap
+                .into_iter()
+                .chain(other.duality_gap)
+                .reduce(f64::max),
+            passes: self.passes.max(other.passes),
+            converged: self.converged && other.converged,
+            rebuilds: self.rebuilds + other.rebuilds,
+        }
+    }
+}
+
+/// One plane [w; b].
+pub(crate) struct Solution {
+    pub plane: Vec<f64>,
+    pub report: Report,
+}

@@ -1,0 +1,133 @@
+//! What a model keeps of the rows that it has learned.
+
+mod moments;
+mod rows;
+
+pub(crate) use moments::ClassMoments;
+pub(crate) use rows::{HeldRow, HeldRows, dataset};
+
+use crate::features::{Census, FeatureMap};
+use crate::params::{Form, Size};
+use crate::{Dataset, Error, Params, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Store {
+    /// All that least squares needs.
+    Moments(ClassMoments),
+    /// Wide data, whose rows are smaller than their moments.
+    Rows(HeldRows),
+    /// A window or a warm-up, which must come back to its rows.
+    Both(ClassMoments, HeldRows),
+}
+
+impl Store {
+    /// The one pass over the rows. Without a map they are their own features.
+    pub(crate) fn of(params: &Params, map: Option<&FeatureMap>, data: &Dataset) -> Result<Self> {
+        map.map_or(Ok(()), |map| map.check_width(data.rows()))?;
+        let dim = map.map_or(data.rows().width(), FeatureMap::dim);
+        Ok(
+            match params.form(Size::new(dim, data.classes().len(), data.count()))? {
+                Form::Moments => Self::Moments(ClassMoments::of(data, map)?),
+                Form::Rows => {
+                    data.rows().check_finite()?;
+                    Self::Rows(HeldRows::of(data))
+                }
+            },
+        )
+    }
+
+    /// A store on `map`, or else on the map that its rows give. Linear moments hold their own
+    /// scaler, which spares a second pass.
+    pub(crate) fn on(
+        params: &Params,
+        map: Option<&FeatureMap>,
+        data: &Dataset,
+    ) -> Result<(FeatureMap, Self)> {
+        if map.is_some() || !params.is_linear() {
+            let map = map.map_or_else(|| Census::map_of(params, data), |map| Ok(map.clone()))?;
+            return Self::of(&params.for_map(&map), Some(&map), data).map(|store| (map, store));
+        }
+        let store = Self::of(params, None, data)?;
+        let map = match store.moments() {
+            Some(moments) => moments.linear_map(params, data.schema)?,
+            None => Census::map_of(params, data)?,
+        };
+        Ok((map, store))
+    }
+
+    pub(crate) fn from_parts(
+        moments: Option<ClassMoments>,
+        rows: Option<HeldRows>,
+    ) -> Option<Self> {
+        match (moments, rows) {
+            (Some(moments), Some(rows)) => Some(Self::Both(moments, rows)),
+            (moments, rows) => moments.map(Self::Moments).or(rows.map(Self::Rows)),
+        }
+    }
+
+    /// The store with the rows that it was made of beside its moments.
+    pub(crate) fn holding(self, data: &Dataset) -> Self {
+        match self {
+            Self::Moments(moments) => Self::Both(moments, HeldRows::of(data)),
+            holds => holds,
+        }
+    }
+
+    pub(crate) fn moments(&self) -> Option<&ClassMoments> {
+        match self {
+            Self::Moments(moments) | Self::Both(moments, _) => Some(moments),
+            Self::Rows(_) => None,
+        }
+    }
+
+    pub(crate) fn moments_mut(&mut self) -> Option<&mut ClassMoments> {
+        match self {
+            Self::Moments(moments) | Self::Both(moments, _) => Some(moments),
+            Self::Rows(_) => None,
+        }
+    }
+
+    pub(crate) fn rows(&self) -> Option<&HeldRows> {
+        match self {
+            Self::Rows(rows) | Self::Both(_, rows) => Some(rows),
+            Self::Moments(_) => None,
+        }
+    }
+
+    pub(crate) fn rows_mut(&mut self) -> Option<&mut HeldRows> {
+        match self {
+            Self::Rows(rows) | Self::Both(_, rows) => Some(rows),
+            Self::Moments(_) => None,
+        }
+    }
+
+    /// The number of features.
+    pub(crate) fn dim(&self) -> usize {
+        match self {
+            Self::Moments(moments) | Self::Both(moments, _) => moments.moments[0].dim(),
+            Self::Rows(rows) => rows.0[0].values.len(),
+        }
+    }
+
+    /// The rows of both stores, which must be on one map.
+    pub(crate) fn merged(&self, other: &Self, params: &Params) -> Result<Self> {
+        let (given, expected) = (other.dim(), self.dim());
+        if given != expected {
+            return Err(Error::Width { given, expected });
+        }
+        if let (Self::Rows(ours), Self::Rows(theirs)) = (self, other) {
+            let rows = HeldRows(ours.0.iter().chain(&theirs.0).cloned().collect());
+            let size = Size::new(expected, 2, rows.len());
+            if params.form(size)? == Form::Rows {
+                return Ok(Self::Rows(rows));
+            }
+        }
+        let summed = |store: &Self| match store {
+            Self::Moments(moments) | Self::Both(moments, _) => Ok(moments.clone()),
+            Self::Rows(rows) => ClassMoments::of(&dataset(&rows.0), None),
+        };
+        let sum = summed(self)?.merged(&summed(other)?)?;
+        sum.check_size(params)?;
+        Ok(Self::Moments(sum))
+    }
+}
