@@ -63,7 +63,7 @@ pub enum Error {
     #[error("the saved filter is damaged: its parts do not fit together")]
     Damaged,
     /// The progress callback asked to stop.
-    #[error("the fit was cancelled")]
+    #[error("the work was cancelled")]
     Cancelled,
     /// The rows are malformed or hold a value that is not finite.
     #[error(transparent)]

@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::ops::ControlFlow;
+
 use common::{assert_close, column_major, config, dot, noise, ridge_solution};
 use gd::{Error, Filter, Lms, Nlms, Rls, Rows, Schedule};
 use proptest::prelude::*;
@@ -257,5 +259,25 @@ fn bad_input_is_refused_and_changes_nothing() {
         Rls::new(2).delta(0.0).build(),
     ] {
         assert!(matches!(bad, Err(Error::Parameter { .. })));
+    }
+}
+
+#[test]
+fn a_long_call_can_be_cancelled_and_otherwise_equals_short_calls() {
+    let wave = |pitch: f64| {
+        (0..40_000)
+            .map(|t| (pitch * f64::from(t).powi(2)).sin())
+            .collect()
+    };
+    let (signal, desired): (Vec<f64>, Vec<f64>) = (wave(0.7), wave(0.3));
+    for mut filter in [Lms::new(1024).build(), Rls::new(32).build()].map(Result::unwrap) {
+        let mut in_pieces = filter.clone();
+        let stopped = filter.process_with_progress(&signal, &desired, |_| ControlFlow::Break(()));
+        assert!(matches!(stopped, Err(Error::Cancelled)));
+        let pieces = signal.chunks(999).zip(desired.chunks(999));
+        let expected: Vec<f64> = pieces
+            .flat_map(|(x, d)| in_pieces.process(x, d).unwrap())
+            .collect();
+        assert_eq!(filter.process(&signal, &desired).unwrap(), expected);
     }
 }

@@ -1,5 +1,7 @@
 //! Gradient descent and the adaptive filters.
 
+use std::ops::ControlFlow;
+
 use gd::{Descent, Lms, Nlms, Rls, Schedule, Stop};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
@@ -91,6 +93,26 @@ impl Regression {
     }
 }
 
+/// Runs a filter on this thread without the GIL, and lets Ctrl-C cancel it. A pool would add to
+/// the time of the short calls that filters mostly get.
+fn interruptible<'py>(
+    py: Python<'py>,
+    task: impl FnOnce(&mut dyn FnMut(usize) -> ControlFlow<()>) -> gd::Result<Vec<f64>> + Send,
+) -> PyResult<Floats<'py>> {
+    let mut raised = Ok(());
+    let output = py.detach(|| {
+        task(&mut |_| {
+            raised = Python::attach(|py| py.check_signals());
+            match raised {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            }
+        })
+    });
+    raised?;
+    Ok(output.map_err(value_error)?.into_pyarray(py))
+}
+
 /// An adaptive filter and its state.
 #[pyclass(module = "twinsvm._native")]
 pub struct Filter(gd::Filter);
@@ -159,8 +181,9 @@ impl Filter {
         desired: PyReadonlyArray1<f64>,
     ) -> PyResult<Floats<'py>> {
         let (signal, desired) = (x.as_slice()?, desired.as_slice()?);
-        let output = x.py().detach(|| self.0.process(signal, desired));
-        Ok(output.map_err(value_error)?.into_pyarray(x.py()))
+        interruptible(x.py(), |poll| {
+            self.0.process_with_progress(signal, desired, poll)
+        })
     }
 
     fn process_rows<'py>(
@@ -169,7 +192,8 @@ impl Filter {
         desired: PyReadonlyArray1<f64>,
     ) -> PyResult<Floats<'py>> {
         let (rows, desired) = (rows(&x)?, desired.as_slice()?);
-        let output = x.py().detach(|| self.0.process_rows(rows, desired));
-        Ok(output.map_err(value_error)?.into_pyarray(x.py()))
+        interruptible(x.py(), |poll| {
+            self.0.process_rows_with_progress(rows, desired, poll)
+        })
     }
 }

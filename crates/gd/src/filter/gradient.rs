@@ -5,7 +5,7 @@ use linalg_core::vectorised;
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
-use super::inputs::Inputs;
+use super::inputs::Samples;
 use crate::Schedule;
 use crate::error::{Error, Result, not_negative, positive, require};
 
@@ -79,19 +79,21 @@ impl Gradient {
     pub(super) fn run(
         &mut self,
         weights: &mut [f64],
-        inputs: Inputs,
-        desired: &[f64],
-    ) -> Result<Vec<f64>> {
-        let outcome = vectorised!(|simd| self.run_with(simd, weights, inputs, desired));
+        samples: Samples,
+        outputs: &mut [f64],
+    ) -> Result<()> {
+        let outcome = vectorised!(|simd| self.run_with(simd, weights, samples, outputs));
         match (outcome, self.rule) {
-            (Some((state, output)), _) if state.peak_power.is_finite() => {
+            (Some(state), _) if state.peak_power.is_finite() => {
                 *self = state;
-                Ok(output)
+                Ok(())
             }
-            (None, StepRule::Fixed(step)) => match (inputs.peak_power() + self.l2).recip() {
-                0.0 => Err(Error::Overflow),
-                usable => Err(Error::Diverged { step, usable }),
-            },
+            (None, StepRule::Fixed(step)) => {
+                match (samples.inputs.peak_power() + self.l2).recip() {
+                    0.0 => Err(Error::Overflow),
+                    usable => Err(Error::Diverged { step, usable }),
+                }
+            }
             _ => Err(Error::Overflow),
         }
     }
@@ -121,18 +123,22 @@ impl Gradient {
         power
     }
 
-    /// The new state and the outputs, unless they ran away.
+    /// Fills the outputs and gives the new state, unless they ran away.
     #[inline(always)]
     fn run_with<S: Simd>(
         mut self,
         simd: S,
         weights: &mut [f64],
-        inputs: Inputs,
-        desired: &[f64],
-    ) -> Option<(Self, Vec<f64>)> {
-        let mut outputs = vec![0.0; desired.len()];
+        samples: Samples,
+        outputs: &mut [f64],
+    ) -> Option<Self> {
+        let Samples {
+            inputs,
+            desired,
+            start,
+        } = samples;
         let mut scratch = Vec::new();
-        for (i, (slot, &desired)) in outputs.iter_mut().zip(desired).enumerate() {
+        for (i, (slot, &desired)) in (start..).zip(outputs.iter_mut().zip(&desired[start..])) {
             let x = inputs.get(i, &mut scratch);
             let step = self.next_step(simd, x);
             let output = dot(simd, weights, x);
@@ -149,6 +155,6 @@ impl Gradient {
             }
             axpy(simd, step * (desired - output), x, weights);
         }
-        Some((self, outputs))
+        Some(self)
     }
 }

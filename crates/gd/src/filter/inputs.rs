@@ -12,6 +12,14 @@ pub(super) enum Inputs<'a> {
     },
 }
 
+/// A call's inputs and desired values, from the sample `start` on.
+#[derive(Clone, Copy)]
+pub(super) struct Samples<'a> {
+    pub inputs: Inputs<'a>,
+    pub desired: &'a [f64],
+    pub start: usize,
+}
+
 impl Inputs<'_> {
     pub(super) fn len(&self) -> usize {
         match self {

@@ -9,7 +9,7 @@ use linalg_core::simd::{axpy, dot};
 use linalg_core::{Inverse, vectorised};
 use serde::{Deserialize, Serialize};
 
-use super::inputs::Inputs;
+use super::inputs::Samples;
 use crate::error::{Error, Result, positive, require};
 
 /// A tap restarts when P's diagonal times its energy, 1 for uncorrelated taps, passes this.
@@ -63,13 +63,17 @@ impl Recursive {
     pub(super) fn run(
         &mut self,
         weights: &mut [f64],
-        inputs: Inputs,
-        desired: &[f64],
-    ) -> Result<Vec<f64>> {
-        let mut outputs = vec![0.0; desired.len()];
+        samples: Samples,
+        outputs: &mut [f64],
+    ) -> Result<()> {
+        let Samples {
+            inputs,
+            desired,
+            start,
+        } = samples;
         let mut scratch = Vec::new();
         vectorised!(|simd| {
-            for (i, (output, desired)) in outputs.iter_mut().zip(desired).enumerate() {
+            for (i, (output, desired)) in (start..).zip(outputs.iter_mut().zip(&desired[start..])) {
                 let x = inputs.get(i, &mut scratch);
                 let power = dot(simd, x, x);
                 if !power.is_finite() {
@@ -87,7 +91,7 @@ impl Recursive {
                     );
                 }
             }
-            Ok(outputs)
+            Ok(())
         })
     }
 

@@ -23,7 +23,8 @@ class _Filter:
 
         A 1-D ``x`` is a signal, which passes through a delay line that starts full of zeros. A
         2-D ``x`` has one input vector a row. Each output is given before the filter adapts to
-        that sample. Any chunks give the same result, and a call that fails changes nothing.
+        that sample. Any chunks give the same result, and a call that fails or is stopped by Ctrl-C
+        changes nothing.
         """
         desired = _inputs.vector(desired, "desired")
         if np.ndim(x) == 2:
