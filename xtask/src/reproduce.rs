@@ -78,6 +78,7 @@ pub fn run(options: &Options) -> Result<()> {
         ),
         ("report.html", results.html()),
     ];
+    let documents = documents.map(|(name, text)| (name.to_owned(), text));
     for (name, text) in documents.into_iter().chain(results.figures()) {
         let path = out.join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;

@@ -104,6 +104,8 @@ fn the_manuals_example_writes_everything_and_ignores_the_thread_count() {
         "figure2.svg",
         "staying-current.svg",
         "tutorial.svg",
+        "critical-difference-linear.svg",
+        "critical-difference-rbf.svg",
     ] {
         roxmltree::Document::parse(&read(name)).unwrap();
         assert!(report.contains(&read(name)));

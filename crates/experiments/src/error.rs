@@ -4,7 +4,7 @@
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A setting is out of range.
+    /// A setting is out of range, or another method's scores cannot be used.
     #[error("{0}")]
     Setting(String),
     /// A data set cannot be used.
@@ -22,4 +22,17 @@ pub enum Error {
     #[cfg(feature = "paper")]
     #[error(transparent)]
     Descent(#[from] gd::Error),
+}
+
+impl Error {
+    pub(crate) fn setting(fault: impl ToString) -> Self {
+        Self::Setting(fault.to_string())
+    }
+
+    pub(crate) fn dataset(name: &str, reason: impl ToString) -> Self {
+        Self::Dataset {
+            name: name.to_owned(),
+            reason: reason.to_string(),
+        }
+    }
 }

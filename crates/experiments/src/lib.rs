@@ -1,11 +1,17 @@
 //! Cross-validated comparisons of twin SVMs, with tables and figures.
 //!
-//! [`compare`] runs Zhou and Yao's protocol on any data sets, and [`plot`] draws a model. The
-//! feature `paper` adds their experiments and the UCI data that these need.
+//! [`compare`] runs Zhou and Yao's protocol on any data sets, a [`Bench`] puts other methods in
+//! the same tables, [`plot`] draws a model, and an [`Evaluation`] reports how one did. The feature
+//! `paper` adds the paper's experiments and the UCI data that these need.
 
+mod bench;
 mod chart;
 mod comparison;
+mod documents;
 mod error;
+mod evaluation;
+mod latex;
+mod measure;
 mod page;
 #[cfg(feature = "paper")]
 pub mod paper;
@@ -16,11 +22,14 @@ mod table;
 mod tables;
 mod text;
 
-pub use comparison::{Cell, Comparison, Ranking, Shape, Skipped, compare};
+pub use bench::{Bench, FoldResult, compare};
+pub use comparison::{Cell, Comparison, Entrant, Ranking, Scope, Scores, Shape, Skipped};
 pub use error::Error;
+pub use evaluation::{Evaluation, Outputs};
+pub use measure::{Answers, Measure};
 pub use plot::plot;
-pub use protocol::{Chosen, Contender, Protocol};
-pub use stats::{RankTest, std_dev};
+pub use protocol::{Chosen, Contender, Protocol, Split};
+pub use stats::{Friedman, RankTest, std_dev};
 
 /// How far a long run has come.
 #[derive(Clone, Copy, Debug)]

@@ -20,3 +20,8 @@ pub(crate) fn page(title: &str, introduction: Markup, body: Markup) -> String {
     };
     page.into_string()
 }
+
+/// One of our own drawings, above its caption.
+pub(crate) fn figure(svg: String, caption: &str) -> Markup {
+    html! { figure { (PreEscaped(svg)) figcaption { (caption) } } }
+}

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use crate::latex;
 use crate::text::printable;
 
 /// One entry of a table.
@@ -87,7 +88,7 @@ impl Table {
 
     /// A float that needs no package beyond `graphicx`, which shrinks a wide table to the line.
     pub fn latex(&self) -> String {
-        let lines = self.lines(escape_latex, |text| format!("\\textbf{{{text}}}"));
+        let lines = self.lines(latex::escape, |text| format!("\\textbf{{{text}}}"));
         let lines: Vec<String> = lines.iter().map(|line| line.join(" & ")).collect();
         let numbers = "r".repeat(self.header.len() - 1);
         // LaTeX numbers its tables itself.
@@ -99,10 +100,10 @@ impl Table {
              \\begin{{tabular}}{{l{numbers}}}\n\\hline\n{header} \\\\\n\\hline\n{body} \\\\\n\
              \\hline\n\\end{{tabular}}}}\n\\par\\smallskip{{\\footnotesize {note}\\par}}\n\
              \\end{{table}}\n",
-            caption = escape_latex(caption.map_or(&self.title, |(_, title)| title)),
+            caption = latex::escape(caption.map_or(&self.title, |(_, title)| title)),
             header = lines[0],
             body = lines[1..].join(" \\\\\n"),
-            note = escape_latex(&self.note),
+            note = latex::escape(&self.note),
         )
     }
 
@@ -112,10 +113,13 @@ impl Table {
                 h3 { (self.title) }
                 div.scroll { table {
                     thead { tr {
-                        @for name in &self.header { th { (name) } }
+                        @for name in &self.header { th { (printable(name)) } }
                     } }
                     tbody { @for row in &self.rows { tr {
-                        @for entry in row { td.best[entry.bold] { (printable(&entry.text)) } }
+                        @for entry in row {
+                            @let text = printable(&entry.text);
+                            @if entry.bold { td.best { strong { (text) } } } @else { td { (text) } }
+                        }
                     } } }
                 } }
                 @if !self.note.is_empty() { figcaption { (printable(&self.note)) } }
@@ -146,33 +150,6 @@ fn escape_markdown(text: &str) -> String {
             '>' => out += "&gt;",
             '&' => out += "&amp;",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => out.extend(['\\', character]),
-            _ => out.push(character),
-        }
-    }
-    out
-}
-
-fn escape_latex(text: &str) -> String {
-    let mut out = String::new();
-    for character in printable(text).chars() {
-        match character {
-            '&' | '%' | '$' | '#' | '_' | '{' | '}' => out.extend(['\\', character]),
-            // At the start of a row these would be arguments of the `\\` before it.
-            '[' | ']' | '*' => out.extend(['{', character, '}']),
-            '\\' => out += "\\textbackslash{}",
-            '~' => out += "\\textasciitilde{}",
-            '^' => out += "\\textasciicircum{}",
-            '<' => out += "\\textless{}",
-            '>' => out += "\\textgreater{}",
-            '|' => out += "\\textbar{}",
-            '±' => out += "$\\pm$",
-            '×' => out += "$\\times$",
-            '−' => out += "$-$",
-            '–' => out += "--",
-            'µ' => out += "$\\mu$",
-            'γ' => out += "$\\gamma$",
-            'χ' => out += "$\\chi$",
-            '²' => out += "$^2$",
             _ => out.push(character),
         }
     }

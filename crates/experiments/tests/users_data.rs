@@ -1,6 +1,6 @@
 //! `compare` and `plot` on the kinds of data that users bring.
 
-use experiments::{Comparison, Contender, Protocol, compare, plot};
+use experiments::{Comparison, Contender, Measure::Accuracy, Protocol, compare, plot};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use twinsvm::{Dataset, Kernel, Method, Multiclass, Params, Rows};
@@ -35,16 +35,16 @@ fn tiny_and_many_class_data_are_compared_and_names_stay_text() {
     assert!(
         comparison.cells[11..]
             .iter()
-            .all(|cell| cell.accuracy > 0.9)
+            .all(|cell| cell.scores[&Accuracy].mean > 0.9)
     );
-    assert_eq!(comparison.cells[0].fold_accuracies.len(), 7);
+    assert_eq!(comparison.cells[0].scores[&Accuracy].folds.len(), 7);
     for ranking in &comparison.rankings {
         let methods = ranking.methods.len() as f64;
         assert_eq!(
             ranking.test.mean_ranks.iter().sum::<f64>(),
             methods * (methods + 1.0) / 2.0
         );
-        assert!(ranking.test.friedman_p.is_some());
+        assert!(ranking.test.friedman.p().is_some());
     }
     for text in [comparison.markdown(), comparison.latex(), comparison.html()] {
         assert!(text.contains("Nemenyi") && !text.contains("<b>") && !text.contains('\u{1}'));
@@ -69,7 +69,8 @@ fn large_data_is_capped_and_the_tables_say_so() {
         &comparison
             .cell("large", Kernel::Rbf, method)
             .unwrap()
-            .fold_accuracies
+            .scores[&Accuracy]
+            .folds
     };
     assert_eq!(folds(Contender::Ilstsvm), folds(Contender::SmiIlstsvm));
     // The cubes overlap in 9% of each, so 95.5% is the best possible.
@@ -77,7 +78,7 @@ fn large_data_is_capped_and_the_tables_say_so() {
         comparison
             .cells
             .iter()
-            .all(|cell| (0.93..0.97).contains(&cell.accuracy))
+            .all(|cell| (0.93..0.97).contains(&cell.scores[&Accuracy].mean))
     );
 }
 
@@ -90,16 +91,62 @@ fn nested_accuracy_on_noise_is_chance_where_the_grids_best_is_not() {
         ..Protocol::default()
     };
     let cells = run(&[("noise", &noise)], protocol).cells;
-    let best = cells.iter().map(|cell| cell.accuracy).sum::<f64>() / 6.0;
+    let best = cells
+        .iter()
+        .map(|cell| cell.scores[&Accuracy].mean)
+        .sum::<f64>()
+        / 6.0;
     let nested = cells
         .iter()
-        .filter_map(|cell| cell.nested_accuracy)
+        .map(|cell| cell.nested[&Accuracy].mean)
         .sum::<f64>()
         / 6.0;
     assert!(
         (0.38..0.58).contains(&nested) && best > nested + 0.03,
         "{best} {nested}"
     );
+}
+
+/// A cubic kernel on 40 features is singular at the grid's large γ and small ridges.
+#[test]
+fn a_singular_point_of_the_grid_is_left_out_and_its_method_is_not() {
+    let data = blobs(60, 40, 2, 1.0);
+    let at_the_corner = Params::new(Method::Ilstsvm)
+        .kernel(Kernel::Poly)
+        .gamma(8.0)
+        .c(2.0)
+        .ridge(1.0 / 1024.0);
+    let fails = |rows| {
+        at_the_corner
+            .fit(&data.select(&Vec::from_iter(0..rows)))
+            .is_err()
+    };
+    assert!((50..=60).any(fails));
+    let protocol = Protocol {
+        kernels: vec![Kernel::Poly],
+        ..Protocol::default()
+    };
+    let cells = run(&[("wide", &data)], protocol).cells;
+    assert_eq!(cells.len(), 6);
+    assert!(cells.iter().all(|cell| cell.scores[&Accuracy].mean > 0.9));
+}
+
+#[test]
+fn noise_spoils_the_training_labels_and_not_the_test_labels() {
+    let protocol = Protocol {
+        kernels: vec![Kernel::Linear],
+        noise: vec![0.1, 0.9],
+        nested: true,
+        ..Protocol::default()
+    };
+    for cell in run(&[("apart", &blobs(100, 1, 2, 9.0))], protocol).cells {
+        // With nine labels in ten flipped, a model learns the classes the wrong way round.
+        let nested = cell.nested[&Accuracy].mean;
+        assert!(
+            (nested - f64::from(cell.noise < 0.5)).abs() < 0.05,
+            "{cell:?}"
+        );
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `twinsvm._native`: conversions between Python and the Rust crates, and no mathematics.
 
+mod compare;
 mod convert;
 mod descent;
 mod model;
@@ -16,6 +17,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     threads::adopt_current_thread()?;
     threads::guard_forks(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<compare::Bench>()?;
     module.add_class::<descent::Filter>()?;
     module.add_class::<descent::Regression>()?;
     module.add_class::<model::Model>()?;

@@ -78,6 +78,102 @@ fn plot_and_compare_keep_users_text_as_text() {
     assert!(text("out/report.html").contains("a_&amp;"));
 }
 
+/// A file of scores with a line for each fold of the data set `t`.
+fn fold_scores(header: &str, line: impl Fn(usize) -> String) -> String {
+    (1..=10).fold(format!("{header}\r\n"), |text, fold| {
+        text + &line(fold) + "\r\n"
+    })
+}
+
+#[test]
+fn compare_exports_its_folds_and_ranks_the_scores_that_come_back() {
+    let desk = Desk::new();
+    desk.write("t", &clouds(60, 2, 0.5).concat());
+    assert!(
+        desk.run("compare t --noise 0.25 --export-folds .")
+            .contains("t.folds.csv")
+    );
+    let exported = String::from_utf8(desk.read("t.folds.csv")).unwrap();
+    assert!(exported.starts_with("row,fold,class,class_0.25,x1,x2,"));
+    let rows: Vec<Vec<&str>> = exported
+        .lines()
+        .skip(1)
+        .map(|line| line.split(',').collect())
+        .collect();
+    assert_eq!(
+        rows.iter().filter(|row| row[1..3] == ["10", "2"]).count(),
+        3
+    );
+    assert_eq!(rows.iter().filter(|row| row[2] != row[3]).count(), 15);
+
+    // As R or a spreadsheet saves it.
+    let header = "\u{feff}\"Dataset\",\"\", Fold ,AUC,train_seconds";
+    let scores = fold_scores(header, |fold| format!("\"t\",{fold},{fold}.0,1,NA"));
+    desk.write("β.csv", &(scores + ",,,,\r\n"));
+    let report = desk.json("compare t --kernel linear --metric auc --scores β.csv -o out");
+    let (cell, ranking) = (&report["cells"][5], &report["rankings"][0]);
+    assert_eq!((&cell["method"], &cell["auc"]), (&json!("β"), &json!(1.0)));
+    assert_eq!(
+        (&ranking["methods"][4], &ranking["mean_ranks"][4]),
+        (&json!("β"), &json!(1.0))
+    );
+    assert!(desk.read("out/tables.tex").is_ascii());
+    assert!(
+        desk.read("out/critical-difference.svg")
+            .starts_with(b"<svg")
+    );
+}
+
+#[test]
+fn compare_names_what_is_wrong_with_scores() {
+    let desk = Desk::new();
+    desk.write("t", &"1.5,a\n2.5,b\n".repeat(10));
+    let good = fold_scores("dataset,fold,accuracy", |fold| format!("t,{fold},0.5"));
+    for (old, new, options, cause) in [
+        (
+            "t,3,0.5",
+            "t,3,85.1",
+            "",
+            "s: line 4: s on t: accuracy must be from 0 to 1",
+        ),
+        (
+            "t,3,0.5",
+            "t,3,high",
+            "",
+            "line 4: accuracy must be a number",
+        ),
+        (
+            "t,3,0.5",
+            "t,3,",
+            "",
+            "line 4: s on t: its accuracy is missing",
+        ),
+        (
+            "t,3,0.5",
+            "u,3,0.5",
+            "",
+            "line 4: there is no data set \"u\"",
+        ),
+        (
+            "t,10,",
+            "t,0,",
+            "",
+            "line 11: folds are whole numbers, counted from 1",
+        ),
+        ("t,10,", "t,11,", "", "line 11: t: it has only 10 folds"),
+        ("t,3,", "t,2,", "", "s on t: fold 2 is given twice"),
+        ("t,3,0.5", "", "", "s on t: fold 3 of 10 is missing"),
+        ("t,3,0.5", "t,3,0,5", "", "line 4: there are 4 fields"),
+        (",", ";", "", "with commas between"),
+        ("", "", "--metric f1", "no column \"f1\""),
+        ("", "", "--noise 0.1", "no column \"noise\""),
+        ("", "", "--scores s", "already given"),
+    ] {
+        desk.write("s", &good.replace(old, new));
+        desk.refuses(&format!("compare t --scores s {options}"), cause);
+    }
+}
+
 #[test]
 fn bad_requests_get_one_clear_message() {
     let desk = Desk::new();

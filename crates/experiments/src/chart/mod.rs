@@ -1,6 +1,7 @@
 //! Figures as data, drawn to SVG by plotters in one style.
 
 mod axis;
+mod critical;
 
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
@@ -8,6 +9,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub(crate) use axis::Axis;
+pub(crate) use critical::CriticalDifference;
 
 use crate::text::printable;
 
@@ -44,7 +46,6 @@ pub(crate) fn colour(index: usize) -> Colour {
 
 /// How a series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(feature = "paper"), expect(dead_code))]
 pub(crate) enum Mark {
     /// Dots of this radius.
     Dots(u32),

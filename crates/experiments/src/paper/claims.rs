@@ -9,7 +9,7 @@ use super::{sparsity, staying_current};
 use crate::Contender::{IlstsvmReduced, Lstsvm, SmiIlstsvm, Twsvm, Wlstsvm};
 use crate::stats::mean;
 use crate::text::{count, percent};
-use crate::{Cell, Comparison, Contender};
+use crate::{Cell, Comparison, Contender, Measure};
 
 /// A model is sparse when it keeps at most half of its rows.
 const SPARSE: f64 = 0.5;
@@ -73,7 +73,15 @@ impl<'a> Tables<'a> {
     }
 
     fn accuracy(self, a: Contender, b: Contender, judge: fn(Gap) -> Verdict) -> Finding {
-        let folds = |(a, b): (&Cell, &Cell)| differences(&a.fold_accuracies, &b.fold_accuracies);
+        let accuracies = |cell: &Cell| -> Vec<f64> {
+            cell.scores[&Measure::Accuracy]
+                .folds
+                .iter()
+                .flatten()
+                .copied()
+                .collect()
+        };
+        let folds = |(a, b)| differences(&accuracies(a), &accuracies(b));
         let gap = Gap::of_folds(&self.pairs(a, b).map(folds).collect::<Vec<_>>());
         (judge(gap), format!("{a} against {b}: {gap}."))
     }
@@ -83,8 +91,8 @@ impl<'a> Tables<'a> {
     }
 
     fn faster(self, a: Contender, b: Contender) -> Finding {
-        let log_ratio = |(a, b): (&Cell, &Cell)| (b.train_seconds / a.train_seconds).ln();
-        let logs: Vec<f64> = self.pairs(a, b).map(log_ratio).collect();
+        let log_ratio = |(a, b): (&Cell, &Cell)| Some((b.train_seconds? / a.train_seconds?).ln());
+        let logs: Vec<f64> = self.pairs(a, b).filter_map(log_ratio).collect();
         let (ratio, wins) = (
             mean(&logs).exp(),
             logs.iter().filter(|&&log| log > 0.0).count(),
@@ -246,28 +254,24 @@ pub(super) fn markdown(claims: &[Claim]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Chosen, Protocol, Shape};
+    use crate::{Entrant, Protocol, Scores, Shape};
 
     /// The verdicts on made-up tables, in which `merit` sets accuracy and speed.
     fn verdicts(merit: fn(Contender) -> f64) -> Vec<Verdict> {
         let cell = |kernel, method| Cell {
             dataset: "d".to_owned(),
-            kernel,
-            method,
-            accuracy: f64::NAN,
-            accuracy_std: f64::NAN,
-            train_seconds: (-merit(method)).exp(),
-            params: Chosen {
-                c1: 1.0,
-                c2: 1.0,
-                c3: 0.0,
-                c4: 0.0,
-                gamma: None,
-            },
-            fold_accuracies: vec![0.8 + 0.02 * merit(method); 10],
+            kernel: Some(kernel),
+            method: Entrant::Ours(method),
+            noise: 0.0,
+            scores: Scores::by_measure(&vec![
+                [(Measure::Accuracy, 0.8 + 0.02 * merit(method))]
+                    .into();
+                10
+            ]),
+            nested: [].into(),
+            train_seconds: Some((-merit(method)).exp()),
+            params: None,
             unconverged_folds: 0,
-            nested_accuracy: None,
-            nested_accuracy_std: None,
         };
         let cells = |kernel| {
             Contender::all(kernel)

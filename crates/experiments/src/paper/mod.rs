@@ -56,10 +56,9 @@ pub fn reproduce(
         watcher,
     )?;
     if let Some(skipped) = comparison.skipped.first() {
-        return Err(Error::Dataset {
-            name: skipped.dataset.clone(),
-            reason: format!("{} {}: {}", skipped.kernel, skipped.method, skipped.reason),
-        });
+        let kernel = skipped.kernel.map_or("", Kernel::name);
+        let reason = format!("{kernel} {}: {}", skipped.method, skipped.reason);
+        return Err(Error::dataset(&skipped.dataset, reason));
     }
 
     let crossed_lines = crossed::Crossed::measure(protocol.seed, watcher)?;
@@ -105,8 +104,16 @@ impl Reproduction {
         table::latex(&self.tables())
     }
 
-    /// Each figure's file name and SVG.
-    pub fn figures(&self) -> [(&'static str, String); 4] {
+    /// The file name and SVG of each figure and critical-difference diagram.
+    pub fn figures(&self) -> Vec<(String, String)> {
+        let charts = self.charts().map(|(name, svg)| (name.to_owned(), svg));
+        charts
+            .into_iter()
+            .chain(self.comparison.diagrams())
+            .collect()
+    }
+
+    fn charts(&self) -> [(&'static str, String); 4] {
         [
             ("figure1.svg", self.crossed_lines.figure()),
             ("figure2.svg", sparsity::figure(&self.sparsity)),

@@ -1,16 +1,16 @@
 //! One self-contained page with a run's verdicts, tables and figures.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 use twinsvm::Kernel;
 
 use super::Reproduction;
 use super::claims::{Claim, RULES};
 use super::evidence::Verdict;
 use super::{sparsity, staying_current, tutorial};
-use crate::page::page;
+use crate::page::{figure, page};
 use crate::protocol::kernel_name;
 use crate::table::Table;
-use crate::{Cell, Contender};
+use crate::{Chosen, Contender};
 
 const SECTIONS: [(&str, &str); 7] = [
     ("verdicts", "Verdicts"),
@@ -26,7 +26,7 @@ impl Reproduction {
     /// The whole run as one page that loads nothing else.
     pub fn html(&self) -> String {
         let comparison = &self.comparison;
-        let [crossed, sparse, current, descent] = self.figures().map(|(_, svg)| svg);
+        let [crossed, sparse, current, descent] = self.charts().map(|(_, svg)| svg);
         let bodies = [
             self.verdicts(),
             html! {
@@ -39,7 +39,7 @@ impl Reproduction {
             html! {
                 p { "Stratified ten-fold cross-validation on UCI data. The best of each row is \
                      marked, however small its lead." }
-                @for table in comparison.tables() { (table.html()) }
+                (comparison.markup())
                 details {
                     summary { "The chosen parameters" }
                     @for kernel in [Kernel::Linear, Kernel::Rbf] { (self.parameters(kernel).html()) }
@@ -116,7 +116,7 @@ impl Reproduction {
         let methods = Contender::all(kernel);
         let names = methods.iter().map(Contender::to_string);
         let mut table = Table::new(title, ["Data set".to_owned()].into_iter().chain(names));
-        let powers = |Cell { params, .. }: &Cell| {
+        let powers = |params: Chosen| {
             let values = [
                 Some(params.c1),
                 Some(params.c3).filter(|&ridge| ridge > 0.0),
@@ -130,7 +130,7 @@ impl Reproduction {
         for shape in &comparison.datasets {
             let cells = methods
                 .iter()
-                .filter_map(|&method| comparison.cell(&shape.name, kernel, method));
+                .filter_map(|&method| comparison.cell(&shape.name, kernel, method)?.params);
             table.push([shape.name.clone()].into_iter().chain(cells.map(powers)));
         }
         table.note = "c is both penalties, and r both ridges.".to_owned();
@@ -153,10 +153,6 @@ fn cards(claims: &[&Claim]) -> Markup {
             }
         } }
     }
-}
-
-fn figure(svg: String, caption: &str) -> Markup {
-    html! { figure { (PreEscaped(svg)) figcaption { (caption) } } }
 }
 
 fn our_reading() -> Markup {

@@ -1,92 +1,118 @@
-//! Which rows train and which test.
+//! A split together with the rows that twin SVMs are fitted to.
 
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
-use twinsvm::{Dataset, Model};
+use twinsvm::{Dataset, Label, Model};
 
-const FOLDS: usize = 10;
-/// A larger data set has its parameters chosen on a sample of about this many rows.
-pub(crate) const SEARCH_ROWS: usize = 2000;
+use super::split::{Split, sample_by_class};
+use crate::measure::{Answers, Measure, Truth};
 
 /// A data set cut into stratified folds.
 pub(crate) struct Folds<'a> {
-    data: &'a Dataset<'a>,
-    /// The rows of each fold.
-    members: Vec<Vec<usize>>,
-    train_fraction: f64,
-    seed: u64,
+    /// The rows with the labels to train on, which may be noisy.
+    taught: &'a Dataset<'a>,
+    /// The same rows with the labels to test against.
+    tested: &'a Dataset<'a>,
+    classes: &'a [Label],
+    split: Split,
 }
 
 impl<'a> Folds<'a> {
-    /// Ten folds, or one a row if there are fewer rows.
+    #[cfg(any(test, feature = "paper"))]
     pub fn new(data: &'a Dataset<'a>, train_fraction: f64, seed: u64) -> Self {
-        let mut members = vec![Vec::new(); FOLDS];
-        for (row, fold) in data.stratified_folds(FOLDS, seed).into_iter().enumerate() {
-            members[fold].push(row);
-        }
-        members.retain(|rows| !rows.is_empty());
+        Self::of(Split::new(data.ids(), train_fraction, seed), data, data)
+    }
+
+    pub fn of(split: Split, taught: &'a Dataset<'a>, tested: &'a Dataset<'a>) -> Self {
         Self {
-            data,
-            members,
-            train_fraction,
-            seed,
+            taught,
+            tested,
+            classes: tested.classes(),
+            split,
         }
     }
 
-    /// The same folds, each thinned so that about [`SEARCH_ROWS`] are left in all.
     pub fn for_search(&self) -> Self {
-        let share = SEARCH_ROWS as f64 / self.data.len() as f64;
-        let thin = |rows: &Vec<usize>| stratified_sample(self.data, rows, share, self.seed);
         Self {
-            members: self.members.iter().map(thin).collect(),
+            split: self.split.for_search(),
             ..*self
         }
     }
 
     pub fn count(&self) -> usize {
-        self.members.len()
+        self.split.count()
     }
 
-    /// The other folds, for a search that must not see this one.
+    /// The other folds, for a search that may see neither this one nor any clean label.
     pub fn without(&self, fold: usize) -> Self {
-        let mut members = self.members.clone();
-        members.remove(fold);
-        Self { members, ..*self }
+        Self {
+            split: self.split.without(fold),
+            tested: self.taught,
+            ..*self
+        }
     }
 
     /// The training rows when this fold is held out.
     pub fn train(&self, fold: usize) -> Dataset<'a> {
-        let rows = self.without(fold).members.concat();
-        let rows = stratified_sample(self.data, &rows, self.train_fraction, self.seed);
-        self.data.select(&rows)
+        self.taught.select(&self.split.train_rows(fold))
     }
 
-    pub fn test(&self, fold: usize) -> Dataset<'a> {
-        self.data.select(&self.members[fold])
+    pub fn test(&self, fold: usize) -> HeldOut<'a> {
+        let data = self.tested.select(self.split.test_rows(fold));
+        let known = positions(self.classes, data.classes());
+        let truth = Truth {
+            ids: data.ids().iter().map(|&id| known[id as usize]).collect(),
+            weights: data.weights().map(Vec::from),
+            classes: self.classes.len(),
+        };
+        HeldOut {
+            data,
+            truth,
+            classes: self.classes,
+        }
     }
 }
 
-/// A share of `rows` from each class, rounded up so that no class is lost, in the data's order.
-/// With one seed, a smaller sample lies within a larger.
+/// The rows of one fold, to score models on.
+pub(crate) struct HeldOut<'a> {
+    data: Dataset<'a>,
+    truth: Truth,
+    classes: &'a [Label],
+}
+
+impl HeldOut<'_> {
+    pub fn score(&self, model: &Model, measure: Measure) -> Result<Option<f64>, twinsvm::Error> {
+        let (rows, scored) = (self.data.rows(), positions(self.classes, model.classes()));
+        let predicted = model.predict_ids(rows)?.into_iter();
+        let answers = Answers {
+            predicted: predicted.map(|id| scored[id as usize]).collect(),
+            scores: match measure {
+                Measure::Auc => model.scores(rows)?,
+                _ => Vec::new(),
+            },
+            scored,
+        };
+        measure.of(&self.truth, &answers)
+    }
+
+    /// How far the score is below 1. A fold without a score counts against no model.
+    pub fn loss(&self, model: &Model, measure: Measure) -> Result<f64, twinsvm::Error> {
+        Ok(self.score(model, measure)?.map_or(0.0, |score| 1.0 - score))
+    }
+}
+
+/// Where each of `some` is among the sorted `classes`.
+fn positions(classes: &[Label], some: &[Label]) -> Vec<u32> {
+    let position = |label| classes.partition_point(|class| class < label) as u32;
+    some.iter().map(position).collect()
+}
+
+/// A share of `rows` from each class of `data`.
 pub(crate) fn stratified_sample(
     data: &Dataset,
     rows: &[usize],
     share: f64,
     seed: u64,
 ) -> Vec<usize> {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut by_class = vec![Vec::new(); data.classes().len()];
-    for &row in rows {
-        by_class[data.ids()[row] as usize].push(row);
-    }
-    for rows in &mut by_class {
-        rows.shuffle(&mut random);
-        rows.truncate((share * rows.len() as f64).ceil() as usize);
-    }
-    let mut sample = by_class.concat();
-    sample.sort_unstable();
-    sample
+    sample_by_class(data.ids(), rows, share, seed)
 }
 
 pub(crate) fn accuracy(model: &Model, test: &Dataset) -> Result<f64, twinsvm::Error> {

@@ -2,9 +2,11 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use twinsvm::{Dataset, Kernel, Landmarks, Model, Params, Penalties, Rule};
+use twinsvm::{Dataset, Kernel, Landmarks, Model, NumericalError, Params, Penalties, Rule};
 
-use super::{Contender, Folds, REDUCED_SHARE, accuracy};
+use super::folds::{Folds, HeldOut};
+use super::{Contender, REDUCED_SHARE};
+use crate::Measure;
 
 // Powers of two.
 const PENALTIES: [i32; 6] = [-10, -7, -4, -2, 0, 1];
@@ -13,7 +15,7 @@ const GAMMAS: [i32; 8] = [-11, -9, -7, -5, -3, -1, 1, 3];
 
 /// The folds after which a search picks its early leader.
 const LEADER_FOLDS: usize = 3;
-/// Equal sums of error rates differ by less than this after rounding.
+/// Equal sums of losses differ by less than this after rounding.
 const TIE: f64 = 1e-12;
 
 /// A point of the grid.
@@ -38,11 +40,11 @@ impl Chosen {
     }
 }
 
-/// A point of the grid, and the sum of its error rates on the folds so far.
+/// A point of the grid, and the sum of its losses on the folds so far: infinite if a fit failed.
 type Candidate = (Chosen, f64);
 
 /// Everything about a fit that is not searched for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Recipe {
     pub contender: Contender,
     pub kernel: Kernel,
@@ -110,58 +112,109 @@ impl Recipe {
     }
 
     /// The first candidate with the best mean accuracy. Calls `step` after each fold.
+    #[cfg(feature = "paper")]
+    pub fn search(&self, folds: &Folds, step: impl FnMut()) -> Result<Chosen, twinsvm::Error> {
+        self.search_by(Measure::Accuracy, &[], folds, step)
+    }
+
+    /// The first candidate with the best mean `measure`, of those that can be fitted on every fold.
     ///
-    /// An early leader is run on every fold. A candidate whose errors pass that total could not
-    /// win even if it made no more, so dropping it leaves the result as it was.
-    pub fn search(&self, folds: &Folds, mut step: impl FnMut()) -> Result<Chosen, twinsvm::Error> {
-        let mut alive: Vec<Candidate> = self
+    /// An early leader is run on every fold. A candidate whose losses pass that total could not
+    /// win even if it had no more, so dropping it leaves the result as it was.
+    pub fn search_by(
+        &self,
+        measure: Measure,
+        without: &[Chosen],
+        folds: &Folds,
+        mut step: impl FnMut(),
+    ) -> Result<Chosen, twinsvm::Error> {
+        let grid = self
             .grid()
             .into_iter()
-            .map(|chosen| (chosen, 0.0))
-            .collect();
+            .filter(|point| !without.contains(point));
+        let mut alive: Vec<Candidate> = grid.map(|chosen| (chosen, 0.0)).collect();
         let mut bound: Option<Candidate> = None;
         for fold in 0..folds.count() {
-            let train = folds.train(fold);
-            let test = folds.test(fold);
+            let (train, test) = (folds.train(fold), folds.test(fold));
             let paths = alive.par_chunk_by_mut(|a, b| a.0.gamma == b.0.gamma);
             let results: Vec<_> = paths
-                .map(|path| self.add_errors(path, &train, &test))
+                .map(|path| self.add_losses(path, &train, &test, measure))
                 .collect();
             results.into_iter().collect::<Result<(), _>>()?;
+            alive.retain(|(_, losses)| losses.is_finite());
+            if alive.is_empty() {
+                return Err(NumericalError::NotPositiveDefinite.into());
+            }
 
             if fold + 1 == LEADER_FOLDS {
                 let (leader, so_far) = first_best(&alive);
-                let error = |fold| {
-                    Ok(1.0 - accuracy(&self.fit(leader, &folds.train(fold))?, &folds.test(fold))?)
-                };
-                let rest = (LEADER_FOLDS..folds.count()).into_par_iter().map(error);
+                let loss = |fold| self.loss(leader, &folds.train(fold), &folds.test(fold), measure);
+                let rest = (LEADER_FOLDS..folds.count()).into_par_iter().map(loss);
                 let rest: Vec<f64> = rest.collect::<Result<_, twinsvm::Error>>()?;
                 bound = Some((leader, so_far + rest.iter().sum::<f64>()));
             }
             if let Some((leader, total)) = bound {
-                alive.retain(|&(chosen, errors)| chosen == leader || errors <= total + TIE);
+                alive.retain(|&(chosen, losses)| chosen == leader || losses <= total + TIE);
             }
             step();
         }
         Ok(first_best(&alive).0)
     }
 
-    /// Adds one fold's error rate to candidates that share a γ.
-    fn add_errors(
+    /// One candidate's loss on one fold, which is infinite if its system is singular.
+    fn loss(
+        &self,
+        chosen: Chosen,
+        train: &Dataset,
+        test: &HeldOut,
+        measure: Measure,
+    ) -> Result<f64, twinsvm::Error> {
+        match self
+            .fit(chosen, train)
+            .and_then(|model| test.loss(&model, measure))
+        {
+            Err(error) if is_singular(&error) => Ok(f64::INFINITY),
+            loss => loss,
+        }
+    }
+
+    /// Adds one fold's loss to candidates that share a γ.
+    fn add_losses(
         &self,
         path: &mut [Candidate],
         train: &Dataset,
-        test: &Dataset,
+        test: &HeldOut,
+        measure: Measure,
     ) -> Result<(), twinsvm::Error> {
         let penalties: Vec<Penalties> = path.iter().map(|(chosen, _)| chosen.penalties()).collect();
         let models = self
             .params(path[0].0.gamma, train)
-            .fit_path(train, &penalties)?;
-        for ((_, errors), model) in path.iter_mut().zip(&models) {
-            *errors += 1.0 - accuracy(model, test)?;
+            .fit_path(train, &penalties);
+        let losses: Result<Vec<f64>, _> = match models {
+            Ok(models) => models
+                .iter()
+                .map(|model| test.loss(model, measure))
+                .collect(),
+            // One singular point fails its whole path, so each is then fitted alone.
+            Err(error) if is_singular(&error) => {
+                let alone = |&(chosen, _): &Candidate| self.loss(chosen, train, test, measure);
+                path.iter().map(alone).collect()
+            }
+            Err(error) => Err(error),
+        };
+        for ((_, total), loss) in path.iter_mut().zip(losses?) {
+            *total += loss;
         }
         Ok(())
     }
+}
+
+/// Whether other parameters might succeed where these failed.
+pub(crate) fn is_singular(error: &twinsvm::Error) -> bool {
+    matches!(
+        error,
+        twinsvm::Error::Numerical(NumericalError::NotPositiveDefinite)
+    )
 }
 
 fn first_best(candidates: &[Candidate]) -> Candidate {
@@ -170,7 +223,7 @@ fn first_best(candidates: &[Candidate]) -> Candidate {
         .iter()
         .copied()
         .reduce(better)
-        .expect("the leader is never dropped")
+        .expect("a search ends when no candidate is left")
 }
 
 #[cfg(test)]
@@ -189,11 +242,11 @@ mod tests {
         let noisy = |row: &[f64]| row[0] * row[1] + row[2] > random.random_range(-0.5..0.5);
         let labels: Vec<bool> = values.chunks(3).map(noisy).collect();
         let data = Dataset::new(Rows::new(&values, 3).unwrap(), &labels).unwrap();
-        for (kernel, seed) in [
-            (Kernel::Linear, 1),
-            (Kernel::Linear, 2),
-            (Kernel::Rbf, 3),
-            (Kernel::Rbf, 4),
+        for (kernel, seed, measure) in [
+            (Kernel::Linear, 1, Measure::Accuracy),
+            (Kernel::Linear, 2, Measure::Auc),
+            (Kernel::Rbf, 3, Measure::Accuracy),
+            (Kernel::Rbf, 4, Measure::F1),
         ] {
             let folds = Folds::new(&data, 1.0, seed);
             let recipe = Recipe {
@@ -204,11 +257,14 @@ mod tests {
             };
             let scored = |chosen: Chosen| {
                 let model = |fold| recipe.fit(chosen, &folds.train(fold)).unwrap();
-                let error = |fold| 1.0 - accuracy(&model(fold), &folds.test(fold)).unwrap();
-                (chosen, (0..10).map(error).sum())
+                let loss = |fold| folds.test(fold).loss(&model(fold), measure).unwrap();
+                (chosen, (0..10).map(loss).sum())
             };
             let plain: Vec<Candidate> = recipe.grid().into_iter().map(scored).collect();
-            let found = recipe.searched_as().search(&folds, || ()).unwrap();
+            let found = recipe
+                .searched_as()
+                .search_by(measure, &[], &folds, || ())
+                .unwrap();
             assert_eq!(found, first_best(&plain).0);
         }
     }

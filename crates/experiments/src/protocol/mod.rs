@@ -2,6 +2,7 @@
 
 mod folds;
 mod grid;
+mod split;
 mod timing;
 
 use std::fmt;
@@ -9,12 +10,14 @@ use std::fmt;
 use serde::Serialize;
 use twinsvm::{Kernel, Method};
 
-pub(crate) use folds::{Folds, SEARCH_ROWS, accuracy, stratified_sample};
+pub(crate) use folds::{Folds, accuracy, stratified_sample};
 pub use grid::Chosen;
-pub(crate) use grid::Recipe;
+pub(crate) use grid::{Recipe, is_singular};
+pub use split::Split;
+pub(crate) use split::{SEARCH_ROWS, class_count};
 pub(crate) use timing::{median_seconds, on_one_thread};
 
-use crate::Error;
+use crate::{Error, Measure};
 
 /// The share of the training rows that a reduced kernel takes as landmarks.
 const REDUCED_SHARE: f64 = 0.3;
@@ -28,11 +31,15 @@ const LEAST_CAP: usize = 100;
 pub struct Protocol {
     /// Fixes folds, samples and landmarks.
     pub seed: u64,
-    /// Also finds each method's unbiased accuracy by nested cross-validation.
+    /// Also finds our methods' unbiased scores by nested cross-validation, and ranks by those.
     pub nested: bool,
     /// The share of each fold's training rows that every method trains on, in (0, 1].
     pub train_fraction: f64,
-    /// The kernels to compare under.
+    /// What is tabulated and ranked. The grid is searched for the first.
+    pub metrics: Vec<Measure>,
+    /// The shares of training labels that are made wrong, each in [0, 1). Test labels stay right.
+    pub noise: Vec<f64>,
+    /// The kernels that our methods run under. With none, only other methods are compared.
     #[serde(skip)]
     pub kernels: Vec<Kernel>,
     /// The most landmarks that a model may have. `None` takes every training row of up to 1,000
@@ -47,6 +54,8 @@ impl Default for Protocol {
             seed: 0,
             nested: false,
             train_fraction: 1.0,
+            metrics: vec![Measure::Accuracy],
+            noise: vec![0.0],
             kernels: vec![Kernel::Linear, Kernel::Rbf],
             landmark_cap: None,
         }
@@ -60,12 +69,26 @@ impl Protocol {
             format!("the train fraction must be above 0 and at most 1, not {fraction}")
         } else if self.landmark_cap == Some(0) {
             "the landmark cap must be at least 1".to_owned()
-        } else if self.kernels.is_empty() {
-            "there is no kernel to compare under".to_owned()
+        } else if let Some(rate) = self.noise.iter().find(|rate| !(0.0..1.0).contains(*rate)) {
+            format!("a rate of noise must be at least 0 and below 1, such as 0.1, not {rate}")
+        } else if self.metrics.is_empty() || self.noise.is_empty() {
+            "a comparison needs a metric and a rate of noise, which may be 0".to_owned()
+        } else if let Some(twice) = (repeated(&self.kernels))
+            .or(repeated(&self.metrics))
+            .or(repeated(&self.noise))
+        {
+            format!("{twice} is listed twice")
         } else {
             return Ok(());
         };
         Err(Error::Setting(fault))
+    }
+
+    /// The metrics, and accuracy in any case.
+    pub(crate) fn recorded(&self) -> Vec<Measure> {
+        let wanted =
+            |measure: &Measure| *measure == Measure::Accuracy || self.metrics.contains(measure);
+        Measure::ALL.into_iter().filter(wanted).collect()
     }
 
     /// The cap on landmarks for a data set of this shape, if one applies.
@@ -77,7 +100,12 @@ impl Protocol {
     }
 }
 
-/// A column of the tables: a method, and with a kernel also its landmarks.
+fn repeated<T: PartialEq + ToString>(values: &[T]) -> Option<String> {
+    let place = (0..values.len()).find(|&place| values[..place].contains(&values[place]))?;
+    Some(values[place].to_string())
+}
+
+/// One of our methods, and with a kernel also its landmarks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Contender {

@@ -1,6 +1,7 @@
 """Twin support vector machines, gradient descent and adaptive filters, on a Rust core."""
 
 from ._classifiers import ILSTSVM, LSTSVM, SMIILSTSVM, TWSVM, WLSTSVM, load
+from ._compare import Comparison, compare
 from ._filters import LMS, NLMS, RLS
 from ._native import __version__
 from ._regressors import BGDRegressor, SGDRegressor
@@ -16,8 +17,10 @@ __all__ = [
     "TWSVM",
     "WLSTSVM",
     "BGDRegressor",
+    "Comparison",
     "SGDRegressor",
     "TwinSVMCV",
     "__version__",
+    "compare",
     "load",
 ]
