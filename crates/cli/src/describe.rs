@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tabular::{Reading, column_title};
-use twinsvm::schema::{Role, Schema};
+use twinsvm::schema::Schema;
 use twinsvm::{Kernel, Label, Model, Penalties};
 
 use crate::terminal::{counted, tell};
@@ -39,15 +39,7 @@ pub fn column_name(schema: &Schema, position: usize) -> String {
 
 /// The names of the numbers that a column becomes.
 pub fn encoded_names(schema: &Schema, position: usize) -> Vec<String> {
-    let name = column_name(schema, position);
-    match &schema.columns()[position].role {
-        Role::Text { categories, .. } => categories
-            .words()
-            .iter()
-            .map(|word| format!("{name}={word}"))
-            .collect(),
-        role => vec![name; role.width()],
-    }
+    schema.columns()[position].encoded_names(&column_name(schema, position))
 }
 
 /// What a pass over a file had to put right.

@@ -1,5 +1,6 @@
 //! The `twinsvm` program: arguments and messages around the library.
 
+mod columns;
 mod commands;
 mod describe;
 mod fit;

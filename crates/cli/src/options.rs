@@ -1,17 +1,14 @@
 //! The options that several commands share.
 
 use std::fmt::Display;
-use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tabular::{Choices, Opening, Table};
-use twinsvm::schema::Schema;
 use twinsvm::{Kernel, Landmarks, Method, Metric, Model, Multiclass, Params, Rule, Scale, Search};
 
-use crate::progress::Bar;
+pub use crate::columns::{ColumnOptions, HeaderOption};
 
 /// Parses one of a library enum's spellings, and lists them in the help.
 pub fn one_of<T>(
@@ -23,61 +20,6 @@ where
 {
     PossibleValuesParser::new(all.iter().map(|&choice| name(choice)))
         .try_map(|text| text.parse::<T>())
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Reading the file")]
-pub struct HeaderOption {
-    /// Whether delimited text has a header [default: found from the content]
-    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
-    header: Option<bool>,
-}
-
-impl HeaderOption {
-    /// Opens a training file, or with a schema a file that will be read once.
-    pub fn open(&self, path: &Path, schema: Option<&Schema>, bar: &Bar) -> Result<Table> {
-        let opening = Opening {
-            header: self.header,
-            schema,
-            read_once: schema.is_some(),
-        };
-        let mut table = Table::open(path, &opening)?;
-        bar.follow(&mut table);
-        Ok(table)
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Reading the file")]
-pub struct ColumnOptions {
-    /// The label column, by name or by number from 1 [default: the last]
-    #[arg(long, value_name = "NAME|NUMBER")]
-    label: Option<String>,
-    /// Columns to leave out: names, numbers or ranges, such as name,3,7-9
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    ignore: Vec<String>,
-    /// Columns to use although they look like ids
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    keep: Vec<String>,
-    /// Columns to one-hot code although they hold numbers
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    text: Vec<String>,
-    #[command(flatten)]
-    pub header: HeaderOption,
-}
-
-impl ColumnOptions {
-    pub fn choices(&self, params: &Params) -> Choices {
-        Choices {
-            label: self.label.clone(),
-            ignore: self.ignore.clone(),
-            keep: self.keep.clone(),
-            text: self.text.clone(),
-            params: params.clone(),
-            roles: None,
-        }
-    }
 }
 
 #[derive(Args)]

@@ -5,10 +5,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use same_file::{Handle, is_same_file};
 use twinsvm::Model;
-use twinsvm::schema::{Schema, Vocabulary};
+use twinsvm::schema::{Schema, Vocabulary, is_gap};
 
 use crate::terminal::tell;
 
@@ -21,25 +21,34 @@ pub fn load(path: &Path) -> Result<(Model, Schema)> {
 
 /// How files are read for a model. One fitted on a bare array takes numbers, then the label.
 pub fn schema(model: &Model) -> Result<Schema> {
-    match model.schema() {
-        Some(schema) => Ok(schema.clone()),
-        None => Ok(Schema::numeric(model.feature_map().width())?),
+    let mut schema = match model.schema() {
+        Some(schema) => schema.clone(),
+        None => Schema::numeric(model.feature_map().width())?,
+    };
+    // Without this, a class named - or None would be read as a missing label.
+    let words = model.classes().iter().filter_map(|class| class.as_str());
+    for word in words.filter(|word| is_gap(word) && !word.is_empty()) {
+        schema.add_spelling(word);
     }
+    Ok(schema)
 }
 
 /// A model whose classes a file's labels must match.
 pub fn load_for_labels(path: &Path) -> Result<(Model, Schema)> {
     let (model, schema) = load(path)?;
     let mut spellings = Vocabulary::default();
-    for (position, class) in model.classes().iter().enumerate() {
-        let twin = spellings.add(&class.to_string());
-        ensure!(
-            twin == position,
-            "{}: in a file, its classes {:?} and {:?} are two spellings of one",
-            path.display(),
-            spellings.words()[twin],
-            class.to_string()
-        );
+    for class in model.classes().iter().map(ToString::to_string) {
+        // Classes that an ARFF header declared are found by their exact spelling.
+        let declared =
+            schema.spellings().contains(&class) && schema.label(&class).to_string() == class;
+        let twin = spellings.find(&class).map(|twin| &spellings.words()[twin]);
+        if let Some(twin) = twin.filter(|twin| !declared || !schema.spellings().contains(twin)) {
+            bail!(
+                "{}: in a file, its classes {twin:?} and {class:?} are two spellings of one",
+                path.display()
+            );
+        }
+        spellings.add(&class);
     }
     Ok((model, schema))
 }
@@ -102,6 +111,8 @@ impl Claim {
             "{}: it exists and is not a model; remove it or choose another name",
             context()
         );
+        let read_only = fs::metadata(given).is_ok_and(|file| file.permissions().readonly());
+        ensure!(!read_only, "{}: it is read-only", context());
         // Every name of the model must lead to one lock, and a link must stay a link.
         let path = fs::canonicalize(given).unwrap_or_else(|_| given.to_owned());
         let mut name = OsString::from(".");
@@ -134,11 +145,13 @@ fn holds_something_else(path: &Path) -> bool {
 fn lock(path: &Path, model: &Path) -> io::Result<File> {
     let mut told = false;
     loop {
-        let file = File::options()
+        // Another user's lock file may be only readable, which is enough to lock it.
+        let created = File::options()
             .create(true)
             .truncate(false)
             .write(true)
-            .open(path)?;
+            .open(path);
+        let file = created.or_else(|cause| File::open(path).map_err(|_| cause))?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 if !std::mem::replace(&mut told, true) {

@@ -1,10 +1,15 @@
 //! Encoded rows with their classes.
 
+use std::ops::Range;
+
 use twinsvm::schema::Vocabulary;
 use twinsvm::{Dataset, Label, Rows};
 
+/// In place of the class of a row that has none.
+pub(crate) const UNLABELLED: u32 = u32::MAX;
+
 /// Rows of a file, encoded by a schema.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Batch {
     pub(crate) values: Vec<f64>,
     pub(crate) width: usize,
@@ -12,6 +17,18 @@ pub struct Batch {
     pub(crate) classes: Vec<Label>,
     pub(crate) ids: Vec<u32>,
     pub(crate) weights: Option<Vec<f64>>,
+    /// The text of the echoed columns, row after row.
+    pub(crate) echoes: Vec<String>,
+    pub(crate) lines: Vec<u64>,
+}
+
+/// The same rows are equal, on whatever lines they stood.
+impl PartialEq for Batch {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.values, self.width, &self.weights, &self.echoes)
+            == (&other.values, other.width, &other.weights, &other.echoes)
+            && (0..self.len()).all(|row| self.label(row) == other.label(row))
+    }
 }
 
 impl Batch {
@@ -30,9 +47,73 @@ impl Batch {
         &self.values
     }
 
-    /// Each row's class; nothing if the labels were not read.
+    /// The class of each row that has one.
     pub fn labels(&self) -> impl Iterator<Item = &Label> {
-        self.ids.iter().map(|&id| &self.classes[id as usize])
+        (0..self.ids.len()).filter_map(|row| self.label(row))
+    }
+
+    /// A row's class, if it has one and the labels were read.
+    pub fn label(&self, row: usize) -> Option<&Label> {
+        self.classes.get(*self.ids.get(row)? as usize)
+    }
+
+    /// The line of the file on which a row starts, from 1.
+    pub fn line(&self, row: usize) -> Option<u64> {
+        self.lines.get(row).copied()
+    }
+
+    /// A row's text in the columns that were given to [`Table::echo`](crate::Table::echo).
+    pub fn echoed(&self, row: usize) -> &[String] {
+        let count = self.echoes.len() / self.len().max(1);
+        self.echoes
+            .get(row * count..(row + 1) * count)
+            .unwrap_or_default()
+    }
+
+    /// A copy of the rows that have a label.
+    pub fn labelled(&self) -> Self {
+        self.select((0..self.len()).filter(|&row| self.label(row).is_some()))
+    }
+
+    /// A copy of those of these rows that it has.
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        self.select(rows.start..rows.end.min(self.len()))
+    }
+
+    fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
+        let values = |row: usize| &self.values[row * self.width..][..self.width];
+        Self {
+            values: rows.clone().flat_map(values).copied().collect(),
+            width: self.width,
+            classes: self.classes.clone(),
+            ids: rows
+                .clone()
+                .filter_map(|row| self.ids.get(row))
+                .copied()
+                .collect(),
+            weights: self
+                .weights
+                .as_ref()
+                .map(|weights| rows.clone().map(|row| weights[row]).collect()),
+            lines: rows.clone().map(|row| self.lines[row]).collect(),
+            echoes: rows.flat_map(|row| self.echoed(row)).cloned().collect(),
+        }
+    }
+
+    /// Appends a later batch of the same pass.
+    pub(crate) fn extend(&mut self, later: &Self) {
+        let rows = self.len();
+        if self.weights.is_some() || later.weights.is_some() {
+            let weights = self.weights.get_or_insert_with(|| vec![1.0; rows]);
+            weights.extend(later.weights.iter().flatten());
+            weights.resize(rows + later.len(), 1.0);
+        }
+        self.values.extend(&later.values);
+        self.lines.extend(&later.lines);
+        self.ids.extend(&later.ids);
+        self.echoes.extend_from_slice(&later.echoes);
+        self.classes.clone_from(&later.classes);
+        self.width = later.width;
     }
 
     /// The rows, ready to predict.
@@ -59,7 +140,12 @@ impl Batch {
                 present.len() as u32 - 1
             })
         };
-        let ids = self.ids.iter().map(renumber).collect();
+        let ids = self
+            .ids
+            .iter()
+            .filter(|&&id| id != UNLABELLED)
+            .map(renumber)
+            .collect();
         let data = Dataset::from_ids(self.rows()?, present, ids)?;
         match &self.weights {
             Some(weights) => data.with_weights(weights),

@@ -26,6 +26,18 @@ pub enum Error {
         /// The cause and, where there is one, the remedy.
         problem: String,
     },
+    /// The content of a [`Frame`](crate::Frame) is wrong, ambiguous or beyond a limit.
+    #[error("{}{}{problem}",
+        row.map(|row| format!("row {row} (counted from 0), ")).unwrap_or_default(),
+        column.as_ref().map(|column| format!("column {column}: ")).unwrap_or_default())]
+    Frame {
+        /// The row, from 0, if the problem has one.
+        row: Option<u64>,
+        /// The column's quoted name or its number from 0, if the problem has one.
+        column: Option<String>,
+        /// The cause.
+        problem: String,
+    },
 }
 
 fn place(line: Option<u64>, column: Option<&str>) -> String {
@@ -94,6 +106,29 @@ impl Fault {
         self
     }
 
+    /// Puts a likelier cause in place of the problem, on the same line.
+    pub fn because(mut self, problem: &str) -> Self {
+        (self.0.cause, self.0.column) = (Ok(problem.to_owned()), None);
+        self
+    }
+
+    pub fn line_number(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    /// In a frame, a line is a row.
+    pub fn in_frame(self, names: &[String]) -> Error {
+        let title = |i: usize| match names.get(i).filter(|name| !name.is_empty()) {
+            Some(name) => quoted(name),
+            None => i.to_string(),
+        };
+        Error::Frame {
+            row: self.0.line,
+            column: self.0.column.map(title),
+            problem: self.0.cause.unwrap_or_else(|cause| cause.to_string()),
+        }
+    }
+
     pub fn in_file(self, file: &str, names: &[String]) -> Error {
         let file = file.to_owned();
         let title = |i: usize| column_title(i, names.get(i).map_or("", String::as_str));
@@ -116,6 +151,7 @@ impl From<io::Error> for Fault {
 }
 
 pub(crate) fn utf8(cell: &[u8]) -> Result<&str, Fault> {
-    let remedy = "is not UTF-8 text; save the file as UTF-8";
+    let remedy =
+        "is not UTF-8 text, unlike the rows above; give --encoding, or save the file as UTF-8";
     str::from_utf8(cell).map_err(|_| Fault::new(format!("{} {remedy}", quoted(cell))))
 }

@@ -1,4 +1,5 @@
-//! Reads the files that users have: delimited text, LIBSVM, ARFF and KEEL, gzipped or not.
+//! Reads the files that users have: delimited text, LIBSVM, ARFF and KEEL, packed or not,
+//! and columns in memory as a [`Frame`].
 //!
 //! [`Table::open`] recognises the format by content. [`Table::survey`] learns a schema and draws a
 //! sample in a light first pass. [`Table::read`] then parses the rows in parallel and hands them
@@ -18,17 +19,21 @@
 mod batch;
 mod error;
 mod format;
+mod frame;
+mod infer;
 mod input;
 mod limits;
 mod opening;
 mod read;
+mod spec;
 mod survey;
 mod table;
 
 pub use batch::Batch;
 pub use error::{Error, column_title};
+pub use frame::{Frame, Values};
+pub use infer::choices::Choices;
 pub use opening::Opening;
 pub use read::{Labels, Reading};
 pub use survey::Survey;
-pub use survey::choices::Choices;
 pub use table::Table;

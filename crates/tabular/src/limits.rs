@@ -14,7 +14,9 @@ pub(crate) const CATEGORIES: usize = 10_000;
 pub(crate) const WORD_BYTES: usize = 4096;
 /// Numbers in a table that is held in memory whole.
 pub(crate) const LOADED_VALUES: usize = 1 << 30;
-/// How many times its own size a gzip file may grow, once it is past [`GZIP_GRACE_BYTES`].
-pub(crate) const GZIP_RATIO: u64 = 200;
-/// Any gzip file may expand to this many bytes.
-pub(crate) const GZIP_GRACE_BYTES: u64 = 256 << 20;
+/// How many times its own size a packed file may grow, once it is past [`PACKED_GRACE_BYTES`].
+pub(crate) const PACKED_RATIO: u64 = 200;
+/// Any packed file may expand to this many bytes.
+pub(crate) const PACKED_GRACE_BYTES: u64 = 256 << 20;
+/// Memory for unpacking xz. Its strongest preset takes a quarter of this.
+pub(crate) const XZ_MEMORY_KIB: u32 = 256 << 10;

@@ -5,11 +5,16 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use crate::error::{Error, Fault};
-use crate::format::{self, layout::Layout};
-use crate::input::records::{Block, Blocks, Head, too_long};
-use crate::input::source::{Source, Stream};
+use crate::format::{
+    self,
+    layout::{Format, Layout},
+    strays,
+};
+use crate::input::records::{Block, Blocks, Head, Spans, too_long};
+use crate::input::{Stream, source::Source};
 use crate::limits::LINE_BYTES;
 use crate::opening::Opening;
+use crate::spec;
 
 const HEAD_BYTES: usize = 256 << 10;
 
@@ -23,6 +28,8 @@ pub struct Table {
     pub(crate) head: Vec<u8>,
     pub(crate) passes: Passes,
     pub(crate) least_batch: usize,
+    /// The columns whose text goes beside each row.
+    pub(crate) echoed: Vec<usize>,
 }
 
 impl Table {
@@ -33,8 +40,10 @@ impl Table {
             return Self::from_reader("standard input", io::stdin(), opening);
         }
         let source = File::open(path).and_then(|file| match file.metadata()? {
-            metadata if metadata.is_file() || metadata.is_dir() => Source::file(file),
-            _ => Source::stream(Box::new(file), opening.read_once),
+            metadata if metadata.is_file() || metadata.is_dir() => {
+                Source::file(file, opening.encoding)
+            }
+            _ => Source::stream(Box::new(file), opening.encoding, opening.read_once),
         });
         Self::new(&path.display().to_string(), source, opening)
     }
@@ -45,7 +54,7 @@ impl Table {
         reader: impl Read + Send + 'static,
         opening: &Opening,
     ) -> Result<Self, Error> {
-        let source = Source::stream(Box::new(reader), opening.read_once);
+        let source = Source::stream(Box::new(reader), opening.encoding, opening.read_once);
         Self::new(name, source, opening)
     }
 
@@ -64,6 +73,7 @@ impl Table {
             layout,
             head,
             least_batch: 64,
+            echoed: Vec::new(),
             passes: Passes {
                 source,
                 unread: Some(unread),
@@ -93,6 +103,30 @@ impl Table {
         self.least_batch = self.least_batch.max(rows);
     }
 
+    /// Makes later batches carry the text of these columns of the file, for [`Batch::echoed`].
+    /// Returns their names, which are empty without a header.
+    ///
+    /// [`Batch::echoed`]: crate::Batch::echoed
+    pub fn echo(&mut self, columns: &[String]) -> Result<Vec<String>, Error> {
+        if self.layout.format == Format::Libsvm && !columns.is_empty() {
+            return Err(self.error(Fault::new("a LIBSVM file has no id columns")));
+        }
+        let ranges = columns
+            .iter()
+            .map(|spec| spec::columns(spec, &self.layout.names));
+        let ranges: Result<Vec<_>, _> = ranges.collect();
+        self.echoed = ranges
+            .map_err(|fault| self.error(fault))?
+            .into_iter()
+            .flatten()
+            .collect();
+        Ok(self
+            .echoed
+            .iter()
+            .map(|&i| self.layout.names[i].clone())
+            .collect())
+    }
+
     /// Calls `watcher` during each pass with the bytes read and, if known, the file's size.
     pub fn watch(&mut self, watcher: impl Fn(u64, Option<u64>) + Send + Sync + 'static) {
         self.passes.watcher = Some(Box::new(watcher));
@@ -105,10 +139,24 @@ impl Table {
 
 /// Reads as much of the text as it takes to recognise it.
 fn recognise(text: &mut Stream, opening: &Opening) -> Result<(Layout, Vec<u8>), Fault> {
-    let mut bytes = Vec::new();
-    while bytes.len() <= LINE_BYTES {
-        let wanted = HEAD_BYTES.max(bytes.len());
-        let whole = text.take(wanted as u64).read_to_end(&mut bytes)? < wanted;
+    let (mut bytes, mut tried) = (Vec::new(), 0);
+    let mut goal = HEAD_BYTES;
+    while goal <= 2 * LINE_BYTES {
+        let wanted = (goal - bytes.len()) as u64;
+        if let Err(cause) = text.take(wanted).read_to_end(&mut bytes) {
+            if cause.kind() != io::ErrorKind::WouldBlock {
+                return Err(cause.into());
+            }
+            let lines = memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1);
+            if std::mem::replace(&mut tried, lines) < lines
+                && let Some(layout) = recognise_early(&bytes[..lines], opening)
+            {
+                return Ok((layout, bytes));
+            }
+            continue;
+        }
+        let whole = bytes.len() < goal;
+        goal *= 2;
         let head = Head {
             bytes: &bytes,
             whole,
@@ -120,6 +168,25 @@ fn recognise(text: &mut Stream, opening: &Opening) -> Result<(Layout, Vec<u8>), 
     Err(too_long())
 }
 
+/// The layout of a quiet pipe, once its lines hold a row that suits the schema, or are too many
+/// to be a title.
+fn recognise_early(bytes: &[u8], opening: &Opening) -> Option<Layout> {
+    let layout = format::recognise(Head { bytes, whole: true }, opening).ok()??;
+    let rows = Spans::new(&bytes[layout.start.0..], true, layout.framing)
+        .take(20)
+        .count();
+    let suits = |schema: &twinsvm::schema::Schema| {
+        layout.format == Format::Libsvm
+            || match layout.has_header() {
+                true => schema.bind_names(&layout.names).is_ok(),
+                false => schema
+                    .bind_positions(layout.names.len() + layout.padding)
+                    .is_ok(),
+            }
+    };
+    (rows == 20 || (rows > 0 && opening.schema.is_some_and(suits))).then_some(layout)
+}
+
 pub(crate) struct Passes {
     source: Source,
     /// The rows, until the first pass takes them.
@@ -129,21 +196,70 @@ pub(crate) struct Passes {
 }
 
 impl Passes {
+    fn text(&mut self, layout: &Layout) -> io::Result<Stream> {
+        if let Some(text) = self.unread.take() {
+            return Ok(text);
+        }
+        let mut text = self.source.reopen()?;
+        io::copy(
+            &mut text.by_ref().take(layout.start.0 as u64),
+            &mut io::sink(),
+        )?;
+        Ok(text)
+    }
+
+    /// Passes over the first `most` rows, or those of at least `least` that a pipe had when it went
+    /// quiet, and whether more may follow. The rows stay unread here.
+    pub fn start(
+        &mut self,
+        layout: &Layout,
+        least: usize,
+        most: usize,
+    ) -> Result<(Self, bool), Fault> {
+        let (mut text, mut bytes) = (self.text(layout)?, Vec::new());
+        let (mut rows, mut end, mut more) = (0, 0, true);
+        while more && rows < most {
+            let quiet = match text
+                .by_ref()
+                .take(HEAD_BYTES as u64)
+                .read_to_end(&mut bytes)
+            {
+                Ok(count) => {
+                    more = count == HEAD_BYTES;
+                    false
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => true,
+                Err(cause) => return Err(cause.into()),
+            };
+            let mut spans = Spans::new(&bytes[end..], !more, layout.framing);
+            rows += spans.by_ref().take(most - rows).count();
+            end += spans.position;
+            if bytes.len() - end > LINE_BYTES {
+                return Err(too_long());
+            }
+            if quiet && rows >= least {
+                break;
+            }
+        }
+        let padded = [&vec![b' '; layout.start.0], &bytes[..end]].concat();
+        let (source, _) = Source::stream(Box::new(Cursor::new(padded)), Some("utf-8"), false)?;
+        self.unread = Some(Box::new(Cursor::new(bytes).chain(text)));
+        let passes = Self {
+            source,
+            unread: None,
+            selection: None,
+            watcher: None,
+        };
+        Ok((passes, more && rows < most))
+    }
+
     /// Hands each block to `work` while the next is being read, until `work` returns false.
     pub fn run(
         &mut self,
         layout: &Layout,
         mut work: impl FnMut(&Block) -> Result<bool, Fault> + Send,
     ) -> Result<(), Fault> {
-        let text = match self.unread.take() {
-            Some(text) => text,
-            None => {
-                let mut text = self.source.reopen()?;
-                let mut above = text.by_ref().take(layout.start.0 as u64);
-                io::copy(&mut above, &mut io::sink())?;
-                text
-            }
-        };
+        let text = self.text(layout)?;
         let mut blocks = Blocks::new(text, layout.framing, layout.start.1);
         let (mut current, mut next) = (Block::default(), Block::default());
         let mut selection = self.selection.as_ref().map(|marks| marks.iter());
@@ -152,7 +268,9 @@ impl Passes {
             if let Some(marks) = &mut selection {
                 current.spans.retain(|_| marks.next() == Some(&true));
             }
+            strays::refuse_second_table(layout, &current)?;
             let (go_on, filled) = rayon::join(|| work(&current), || blocks.fill(&mut next));
+            let go_on = go_on.map_err(|fault| strays::explain(layout, &current, fault));
             more = go_on? && filled?;
             std::mem::swap(&mut current, &mut next);
             if let Some(watcher) = &self.watcher {

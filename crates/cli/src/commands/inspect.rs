@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
-use twinsvm::schema::{Role, Schema};
+use twinsvm::schema::{Column, Role, Schema};
 use twinsvm::{Kernel, Plane};
 
 use crate::describe::{column_name, encoded_names, label_json, listed, model_json, model_lines};
@@ -61,19 +61,25 @@ impl Inspect {
 
 fn column_lines(schema: &Schema) -> Vec<String> {
     let columns = schema.columns().iter().enumerate();
-    let kind = |name: &str, is: fn(&Role) -> bool| {
+    let kind = |name: &str, is: &dyn Fn(usize, &Column) -> bool| {
         let names = listed(
             columns
                 .clone()
-                .filter(|(_, c)| is(&c.role))
+                .filter(|(i, column)| is(*i, column))
                 .map(|(i, _)| column_name(schema, i)),
         );
         (!names.is_empty()).then(|| format!("{name}: {names}"))
     };
     let lines = [
-        kind("numeric", |role| matches!(role, Role::Number { .. })),
-        kind("one-hot coded", |role| matches!(role, Role::Text { .. })),
-        kind("left out", |role| *role == Role::Ignored),
+        kind("numeric", &|_, c| {
+            matches!(c.role, Role::Number { .. }) && !c.is_date()
+        }),
+        kind("dates", &|_, c| c.is_date()),
+        kind("one-hot coded", &|_, c| matches!(c.role, Role::Text { .. })),
+        kind("weights", &|i, _| Some(i) == schema.weight_column()),
+        kind("left out", &|i, c| {
+            c.role == Role::Ignored && Some(i) != schema.weight_column()
+        }),
     ];
     lines.into_iter().flatten().collect()
 }
@@ -81,6 +87,8 @@ fn column_lines(schema: &Schema) -> Vec<String> {
 fn column_json(schema: &Schema, position: usize) -> Value {
     let column = &schema.columns()[position];
     let mut json = match &column.role {
+        _ if Some(position) == schema.weight_column() => json!({"role": "weight"}),
+        Role::Number { fill } if column.is_date() => json!({"role": "date", "fill": fill}),
         Role::Number { fill } => json!({"role": "number", "fill": fill}),
         Role::Text { categories, fill } => {
             let words = categories.words();
@@ -89,13 +97,16 @@ fn column_json(schema: &Schema, position: usize) -> Value {
         Role::Label => json!({"role": "label"}),
         Role::Ignored => json!({"role": "ignored"}),
     };
+    if !column.extras.is_empty() {
+        json["indicators"] = column.extras.iter().map(|extra| extra.name()).collect();
+    }
     json["name"] = json!(column.name);
     json
 }
 
 /// The coefficients' names, and the planes with a zero at each sparse index that is not in use.
 fn in_file_units(schema: &Schema, mut planes: Vec<Plane>) -> (Vec<String>, Vec<Plane>) {
-    let names = |(i, column): (usize, &twinsvm::schema::Column)| match column.is_feature() {
+    let names = |(i, column): (usize, &Column)| match column.is_feature() {
         true => encoded_names(schema, i),
         false => vec![column_name(schema, i)],
     };
@@ -103,7 +114,7 @@ fn in_file_units(schema: &Schema, mut planes: Vec<Plane>) -> (Vec<String>, Vec<P
         let mut rest = &plane.w[..];
         let mut w = Vec::new();
         for (_, column) in schema.inputs() {
-            let (own, later) = rest.split_at(column.role.width());
+            let (own, later) = rest.split_at(column.width());
             w.extend(if own.is_empty() { &[0.0] } else { own });
             rest = later;
         }

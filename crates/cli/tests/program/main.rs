@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod docs;
+mod files;
 mod models;
 mod reports;
 #[cfg(unix)]

@@ -35,7 +35,7 @@ fn update_under_way(desk: &Desk) -> Child {
 fn a_bad_row_leaves_the_model_as_it_was() {
     let (desk, before) = trained();
     let good = clouds(200, 2, 1.0).concat().repeat(400);
-    for bad in ["NaN", "inf", "oops"] {
+    for bad in ["1e999", "inf", "oops"] {
         desk.write("bad", &format!("{good}1,{bad},red,+1\n"));
         desk.refuses("update m bad", "bad, line 80001, column 2");
         assert!(desk.read("m") == before);

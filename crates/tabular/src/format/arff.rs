@@ -3,21 +3,17 @@
 use foldhash::{HashMap, HashSet};
 use twinsvm::schema::Vocabulary;
 
-use super::layout::{Declared, Format, Layout, Value, Want};
+use super::arff_tokens::{Token, Tokens};
+use super::layout::{Declared, Format, Layout};
 use crate::error::{Fault, quoted, utf8};
-use crate::input::fields::{Decimal, Dialect, Field, unquote};
+use crate::input::fields::Dialect;
 use crate::input::records::{Framing, Head};
 use crate::limits::FEATURES;
+use crate::opening::Opening;
 
 const FRAMING: Framing = Framing {
-    separator: None,
+    dialect: None,
     comment: Some(b'%'),
-};
-
-const DIALECT: Dialect = Dialect {
-    separator: b',',
-    decimal: Decimal::Point,
-    arff: true,
 };
 
 /// A line's first word in lower case, and the rest.
@@ -42,10 +38,16 @@ pub(crate) fn recognise(head: Head) -> bool {
 }
 
 /// Reads the declarations. `None` if the head ends before they do.
-pub(crate) fn layout(head: Head) -> Result<Option<Layout>, Fault> {
-    let mut layout = Layout::new(Format::Arff, DIALECT, FRAMING, Vec::new());
+pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fault> {
+    let mut layout = Layout::new(
+        Format::Arff,
+        Dialect::separated_by(b','),
+        FRAMING,
+        Vec::new(),
+        opening,
+    );
     let mut spans = head.spans(FRAMING);
-    let mut inputs = None;
+    let (mut inputs, mut outputs) = (None, None);
     while let Some(span) = spans.next() {
         let at_line = |fault: Fault| fault.line(span.line);
         let text = span.of(head.bytes).text;
@@ -56,7 +58,7 @@ pub(crate) fn layout(head: Head) -> Result<Option<Layout>, Fault> {
                 return Err(at_line(Fault::new(format!("more than {FEATURES} columns"))));
             }
             b"@attribute" => {
-                let (name, declared) = attribute(rest).map_err(at_line)?;
+                let (name, declared) = attribute(rest, !layout.version_1).map_err(at_line)?;
                 layout.names.push(name);
                 layout.declared.push(declared);
             }
@@ -64,14 +66,11 @@ pub(crate) fn layout(head: Head) -> Result<Option<Layout>, Fault> {
                 inputs = Some(positions(rest, &layout.names).map_err(at_line)?)
             }
             b"@output" | b"@outputs" => {
-                layout.label = positions(rest, &layout.names).map_err(at_line)?.pop()
+                outputs = Some(positions(rest, &layout.names).map_err(at_line)?)
             }
             b"@data" if !layout.names.is_empty() => {
                 layout.start = (spans.position, spans.line);
-                if let Some(inputs) = inputs {
-                    layout.label.get_or_insert(layout.names.len() - 1);
-                    keep_only(&mut layout, inputs);
-                }
+                assign(&mut layout, inputs, outputs);
                 return Ok(Some(layout));
             }
             _ => {
@@ -96,42 +95,89 @@ fn positions(text: &[u8], names: &[String]) -> Result<Vec<usize>, Fault> {
             .copied()
             .ok_or_else(|| unknown(name))
     };
-    list(text)?
-        .iter()
-        .filter(|name| !name.is_empty())
-        .map(position)
-        .collect()
+    list(&mut Tokens {
+        rest: text,
+        commas_only: true,
+        escapes: true,
+    })?
+    .iter()
+    .filter(|name| !name.is_empty())
+    .map(position)
+    .collect()
 }
 
-fn keep_only(layout: &mut Layout, inputs: Vec<usize>) {
-    let used: HashSet<usize> = inputs.into_iter().chain(layout.label).collect();
-    for (i, declared) in layout.declared.iter_mut().enumerate() {
-        if !used.contains(&i) {
-            *declared = Declared::Unused;
-        }
+/// Where KEEL lists only the inputs or only the outputs, the other attributes are the others. The
+/// last output is the label, and no output is a feature.
+fn assign(layout: &mut Layout, inputs: Option<Vec<usize>>, outputs: Option<Vec<usize>>) {
+    let others = |listed: &[usize]| {
+        let listed: HashSet<_> = listed.iter().collect();
+        (0..layout.names.len())
+            .filter(|i| !listed.contains(i))
+            .collect::<Vec<_>>()
+    };
+    let Some(unused) = inputs.as_deref().map(others).or(outputs.clone()) else {
+        return;
+    };
+    let outputs = outputs.unwrap_or(unused.clone());
+    layout.label = outputs.last().copied();
+    for i in unused
+        .into_iter()
+        .chain(outputs)
+        .filter(|&i| Some(i) != layout.label)
+    {
+        layout.declared[i] = Declared::Unused;
     }
 }
 
-fn list(text: &[u8]) -> Result<Vec<String>, Fault> {
-    let word = |field: Result<Field, Fault>| Ok(utf8(&field?)?.trim().to_owned());
-    DIALECT.fields(text).map(word).collect()
+/// The words up to a brace or the end of the line.
+fn list(tokens: &mut Tokens) -> Result<Vec<String>, Fault> {
+    let words = tokens.map_while(|token| token.map(Token::word).transpose());
+    words
+        .map(|word| Ok(utf8(&word?)?.trim().to_owned()))
+        .collect()
 }
 
-fn attribute(text: &[u8]) -> Result<(String, Declared), Fault> {
-    let (name, kind) = if matches!(text.first(), Some(b'"' | b'\'')) {
-        unquote(text, true)?
-    } else {
-        let in_name = |byte: &&u8| !byte.is_ascii_whitespace() && **byte != b'{';
-        let (name, kind) = text.split_at(text.iter().take_while(in_name).count());
-        (name.into(), kind)
+/// A name and a type. Any range or weight after them does not matter here.
+fn attribute(text: &[u8], escapes: bool) -> Result<(String, Declared), Fault> {
+    let mut tokens = Tokens {
+        rest: text,
+        commas_only: false,
+        escapes,
     };
-    let declared = match (&keyword(kind).0[..], inside_braces(kind)) {
-        (b"numeric" | b"real" | b"integer", _) => Declared::Number,
-        (b"string" | b"date", _) => Declared::Nothing,
-        (_, Some(values)) => {
-            let mut seen = HashSet::default();
-            let distinct = list(values)?.into_iter().filter(|v| seen.insert(v.clone()));
-            Declared::Nominal(Vocabulary::new(distinct).map_err(Fault::new)?)
+    let name = tokens
+        .next()
+        .transpose()?
+        .and_then(Token::word)
+        .unwrap_or_default();
+    let kind = tokens.rest;
+    let first = tokens.next().transpose()?;
+    let declared = match &keyword(kind).0[..] {
+        b"numeric" | b"real" | b"integer" => Declared::Number,
+        b"string" => Declared::Text,
+        b"date" => match tokens.next().transpose()?.and_then(Token::word) {
+            Some(pattern) => Declared::Date(strftime(utf8(&pattern)?)),
+            None => Declared::Date("%Y-%m-%dT%H:%M:%S".into()),
+        },
+        _ if first == Some(Token::Open) && kind.contains(&b'}') => {
+            let inside = tokens.rest;
+            let by_commas = list(&mut Tokens {
+                rest: inside,
+                commas_only: true,
+                escapes,
+            })?;
+            let values = if by_commas.len() > 1 {
+                by_commas
+            } else {
+                list(&mut tokens)?
+            };
+            let mut vocabulary = Vocabulary::default();
+            for value in &values {
+                vocabulary.add_exact(value);
+            }
+            if values.is_empty() {
+                vocabulary.add("");
+            }
+            Declared::Nominal(vocabulary)
         }
         _ => {
             return Err(Fault::new(format!(
@@ -143,48 +189,34 @@ fn attribute(text: &[u8]) -> Result<(String, Declared), Fault> {
     Ok((utf8(&name)?.to_owned(), declared))
 }
 
-/// What lies between `{` and the last `}`, if at most a comment follows.
-fn inside_braces(text: &[u8]) -> Option<&[u8]> {
-    let text = text.trim_ascii().strip_prefix(b"{")?;
-    let (inside, after) = text.split_at(memchr::memrchr(b'}', text)?);
-    let after = after[1..].trim_ascii();
-    (after.is_empty() || after.starts_with(b"%")).then_some(inside.trim_ascii())
-}
-
-/// [`Layout::cells`] for a row like `{1 X, 4 2.5}`. An omitted number is 0, and an omitted
-/// nominal is its first declared value.
-pub(crate) fn sparse_cells<'a>(
-    layout: &'a Layout,
-    record: &'a [u8],
-    wants: &[Want],
-    visit: &mut dyn FnMut(usize, Value<'a>) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    let malformed = || Fault::new("a sparse row must be {index value, index value, ...}");
-    let inside = inside_braces(record).ok_or_else(malformed)?;
-    let mut fields = DIALECT.fields(inside);
-    let mut given: Vec<(usize, Field)> = Vec::new();
-    while !inside.is_empty() && !fields.is_done() {
-        let index = fields.index().ok_or_else(malformed)?;
-        if index >= layout.names.len() {
-            return Err(Fault::new(format!("no attribute has the index {index}")));
-        }
-        given.push((index, fields.next().ok_or_else(malformed)??));
-    }
-    given.sort_by_key(|&(index, _)| index);
-    if let Some(pair) = given.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(Fault::new("the row has two values here").column(pair[0].0));
-    }
-    let mut given = given.into_iter().peekable();
-    for (column, &want) in wants.iter().enumerate() {
-        let stated = given.next_if(|&(index, _)| index == column);
-        let value = match (want, stated, &layout.declared[column]) {
-            (Want::Skip, ..) => continue,
-            (_, Some((_, field)), _) => Value::Text(field),
-            (_, _, Declared::Nominal(values)) => Value::Text(values.words()[0].as_bytes().into()),
-            (Want::Number, ..) => Value::Number(0.0),
-            _ => Value::Text(b"0".into()),
+/// A pattern of Java's `SimpleDateFormat`, which Weka uses, as a `strftime` format.
+fn strftime(pattern: &str) -> String {
+    let (mut format, mut literal) = (String::new(), false);
+    let letters: Vec<char> = pattern.chars().collect();
+    for run in letters.chunk_by(|a, b| a == b) {
+        let text = String::from_iter(run).replace('%', "%%");
+        literal ^= text == "'";
+        format += match (run[0], run.len()) {
+            ('\'', 1) => "",
+            ('\'', _) => "'",
+            _ if literal => &text,
+            ('y', 2) => "%y",
+            ('y', _) => "%Y",
+            ('M', 1 | 2) => "%m",
+            ('M', _) => "%B",
+            ('d', _) => "%d",
+            ('D', _) => "%j",
+            ('E', _) => "%A",
+            ('H', _) => "%H",
+            ('h', _) => "%I",
+            ('a', _) => "%p",
+            ('m', _) => "%M",
+            ('s', _) => "%S",
+            ('S', _) => "%3f",
+            ('Z' | 'X', _) => "%#z",
+            ('z', _) => "%Z",
+            _ => &text,
         };
-        visit(column, value).map_err(|fault| fault.column(column))?;
     }
-    Ok(())
+    format
 }

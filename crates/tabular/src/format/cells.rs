@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use memchr::memrchr;
+use twinsvm::schema::{Mark, iso_date};
 
-use super::arff;
-use super::layout::{Format, Layout, Value, Want};
+use super::arff_rows;
+use super::layout::{Declared, Format, Layout, Value, Want};
 use crate::error::{Fault, quoted};
-use crate::input::fields::{Field, Fields};
+use crate::input::fields::{Field, number};
 
 impl Layout {
     /// Calls `visit` with the wanted cells of a delimited or ARFF row, in order. If `wants` covers
@@ -35,29 +36,36 @@ impl Layout {
         row: &mut [f64],
         mut visit: impl FnMut(usize, Value<'a>, &mut [f64]) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        if self.format == Format::Arff && record.trim_ascii_start().starts_with(b"{") {
-            return arff::sparse_cells(self, record, wants, &mut |column, value| {
+        if self.format == Format::Arff && !arff_rows::is_plain(self, record) {
+            return self.arff_cells(record, wants, &mut |column, value| {
                 visit(column, value, row)
             });
         }
         let mut fields = self.dialect.fields(record);
         let mut next = 0;
         loop {
-            if let Some(run) = runs.get(next).filter(|run| !run.is_empty()) {
-                next += fields.numbers(&mut row[run.clone()]);
+            if let Some(run) = runs.get(next).filter(|run| !run.is_empty())
+                && let Want::Number(mark) = wants[next]
+            {
+                next += fields.numbers(mark, &mut row[run.clone()]);
             }
             let column = next;
             let Some(&want) = wants.get(column) else {
                 break;
             };
             next += 1;
-            let number = (want == Want::Number).then(|| fields.number());
+            let number = (want == Want::Number(Some(Mark::Point))).then(|| fields.number());
             let value = match number.flatten() {
                 Some(number) => Value::Number(number),
-                None => match self.text(record, &mut fields, column, want)? {
-                    Some(text) => Value::Text(text),
-                    None => continue,
-                },
+                None => {
+                    let field = fields.next().ok_or_else(|| self.ragged(record, column))?;
+                    let field = field.map_err(|fault| fault.column(column))?;
+                    match (want, self.format) {
+                        (Want::Skip, _) => continue,
+                        (_, Format::Arff) => self.value(column, want, arff_rows::bare(self, field)),
+                        _ => self.value(column, want, field),
+                    }
+                }
             };
             visit(column, value, row).map_err(|fault| fault.column(column))?;
         }
@@ -72,28 +80,46 @@ impl Layout {
         Ok(())
     }
 
-    fn text<'a>(
-        &self,
-        record: &[u8],
-        fields: &mut Fields<'a>,
-        column: usize,
-        want: Want,
-    ) -> Result<Option<Field<'a>>, Fault> {
-        let field = fields.next().ok_or_else(|| self.ragged(record, column))?;
-        let field = field.map_err(|fault| fault.column(column))?;
-        if want == Want::Number {
-            let checked = self.dialect.check_number(&field);
-            checked.map_err(|fault| fault.column(column))?;
+    fn arff_cells<'a>(
+        &'a self,
+        record: &'a [u8],
+        wants: &[Want],
+        visit: &mut dyn FnMut(usize, Value<'a>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let (fields, _) = arff_rows::split(self, record)?;
+        if fields.len() != self.names.len() {
+            return Err(self.ragged(record, fields.len()));
         }
-        Ok((want != Want::Skip).then(|| self.dialect.plain(field)))
+        for (column, (field, &want)) in fields.into_iter().zip(wants).enumerate() {
+            if want != Want::Skip {
+                visit(column, self.value(column, want, field))
+                    .map_err(|fault| fault.column(column))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn value<'a>(&self, column: usize, want: Want, field: Field<'a>) -> Value<'a> {
+        match (want, self.declared.get(column)) {
+            (_, Some(Declared::Date(format))) if !self.version_1 => {
+                let date = str::from_utf8(&field)
+                    .ok()
+                    .and_then(|text| iso_date(text, format));
+                Value::Text(date.map_or(field, |date| date.into_bytes().into()))
+            }
+            (Want::Number(mark), _) => {
+                number(&field, mark).map_or(Value::Text(field), Value::Number)
+            }
+            _ => Value::Text(field),
+        }
     }
 
     /// The last cell of a row, if it can be had without splitting the row.
     pub fn last_cell<'a>(&self, record: &'a [u8]) -> Option<Field<'a>> {
         let cell = record[memrchr(self.dialect.separator, record)? + 1..].trim_ascii();
-        let bare = |byte: &u8| !matches!(byte, b'"' | b'\t');
+        let bare = |byte: &u8| ![self.dialect.quote, b'\t'].contains(byte);
         let usable = self.format == Format::Delimited && !cell.is_empty() && cell.iter().all(bare);
-        usable.then(|| self.dialect.plain(cell.into()))
+        usable.then(|| cell.into())
     }
 
     fn ragged(&self, record: &[u8], found: usize) -> Fault {

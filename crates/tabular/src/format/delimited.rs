@@ -2,28 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use twinsvm::schema::{Role, Schema};
+use twinsvm::schema::{Clues, Marks, Role, Schema, Shape};
 
 use super::header::{self, Row};
 use super::layout::{Format, Layout};
 use crate::error::{Fault, utf8};
-use crate::input::fields::{Decimal, Dialect, Field, Kind, comma_number, may_group_thousands};
+use crate::input::fields::{Dialect, Field};
 use crate::input::records::{Framing, Head, Span};
 use crate::limits::FEATURES;
 use crate::opening::Opening;
 
 const ROWS_EXAMINED: usize = 500;
 
-fn framing(separator: u8) -> Framing {
+fn framing(dialect: Dialect) -> Framing {
     Framing {
-        separator: Some(separator),
+        dialect: Some(dialect),
         comment: None,
     }
 }
 
 /// The head of the file as one separator would split it.
 struct Split<'a> {
-    separator: u8,
+    dialect: Dialect,
+    /// Rows with a quote that does not close where a field ends.
+    broken: usize,
     spans: Vec<Span>,
     rows: Vec<Vec<Field<'a>>>,
     /// The commonest number of fields above one, and the share of rows that have it.
@@ -32,14 +34,50 @@ struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    fn new(head: Head<'a>, separator: u8) -> Self {
-        let spans: Vec<Span> = head.spans(framing(separator)).take(ROWS_EXAMINED).collect();
+    /// The split with this separator, and the kind of quotes that suits it.
+    fn new(head: Head<'a>, separator: u8, single_quotes: bool) -> Self {
+        let usual = Dialect::separated_by(separator);
+        let split = Self::by(head, usual);
+        let fields = || split.rows.iter().flatten();
+        let other = if (split.broken > 0 || split.share < 1.0)
+            && memchr::memmem::find(head.bytes, b"\\\"").is_some()
+        {
+            Dialect {
+                backslashes: true,
+                ..usual
+            }
+        } else if single_quotes
+            && fields().any(|field| field.starts_with(b"'"))
+            && !head.bytes.contains(&b'"')
+        {
+            Dialect {
+                quote: b'\'',
+                ..usual
+            }
+        } else {
+            return split;
+        };
+        let other = Self::by(head, other);
+        if other.broken == 0
+            && !other.rows.is_empty()
+            && other.share >= split.share
+            && (other.share > split.share || split.broken > 0 || !other.dialect.backslashes)
+        {
+            other
+        } else {
+            split
+        }
+    }
+
+    fn by(head: Head<'a>, dialect: Dialect) -> Self {
+        let spans: Vec<Span> = head.spans(framing(dialect)).take(ROWS_EXAMINED).collect();
+        let mut broken = 0;
         let split = |span: &Span| -> Vec<Field> {
             let text = span.of(head.bytes).text;
             // NumPy writes its header after "# ".
-            let text = text.strip_prefix(b"# ").unwrap_or(text);
-            let fields = Dialect::separated_by(separator).fields(text);
+            let fields = dialect.fields(text.strip_prefix(b"# ").unwrap_or(text));
             // A broken quote is reported later, with its place.
+            let fields = fields.inspect(|field| broken += usize::from(field.is_err()));
             fields.take(FEATURES + 2).map_while(Result::ok).collect()
         };
         let rows: Vec<_> = spans.iter().map(split).collect();
@@ -53,7 +91,8 @@ impl<'a> Split<'a> {
         let commonest = counts.range(2..).max_by_key(|&(_, count)| count);
         let (width, count) = commonest.map_or((1, 0), |(&width, &count)| (width, count));
         Self {
-            separator,
+            dialect,
+            broken,
             spans,
             rows,
             width,
@@ -63,74 +102,55 @@ impl<'a> Split<'a> {
 
     /// Among equally regular splits the earlier separator wins, as commas also occur in numbers
     /// and spaces in text.
-    fn best(head: Head<'a>) -> Self {
-        let mut best = Self::new(head, b'\t');
+    fn best(head: Head<'a>, single_quotes: bool) -> Self {
+        let by = |separator| Self::new(head, separator, single_quotes);
+        let mut best = by(b'\t');
         for separator in [b';', b',', b'|'] {
-            let split = Self::new(head, separator);
+            let split = by(separator);
             if split.share > best.share {
                 best = split;
             }
         }
-        let spaced = Self::new(head, b' ');
-        let aligned_with_tabs = best.separator == b'\t' && spaced.width <= best.width;
+        let spaced = by(b' ');
+        let aligned_with_tabs = best.dialect.separator == b'\t' && spaced.width <= best.width;
         if spaced.share > best.share && (best.share < 0.3 || aligned_with_tabs) {
             best = spaced;
         }
         if best.share < 0.3 {
-            let single = Self::new(head, b',');
+            let single = by(b',');
             if single.rows.iter().filter(|row| row.len() == 1).count() * 2 > single.rows.len() {
                 return Self { width: 1, ..single };
             }
         }
         best
     }
+}
 
-    fn decimal(&self) -> Decimal {
-        let (mut points, mut commas, mut sure_commas) = (0, 0, 0);
-        for field in self.rows.iter().flatten() {
-            if field.contains(&b'.') && Kind::of(field).number().is_some() {
-                points += 1;
-            } else if comma_number(field).is_some() {
-                commas += 1;
-                sure_commas += usize::from(!may_group_thousands(field, b','));
-            }
-        }
-        match self.separator {
-            b';' if points + commas == 0 => Decimal::Either,
-            b';' if points == 0 || sure_commas > 0 || self.points_group_thousands() => {
-                Decimal::Comma
-            }
-            _ if sure_commas > 0 && commas > points => Decimal::Comma,
-            _ => Decimal::Point,
+/// What each column of the rows shows about its notation, and the marks of them all.
+fn clues(body: &[Row], width: usize, separator: u8) -> (Vec<Clues>, Marks) {
+    let (mut columns, mut all) = (vec![Clues::default(); width], Clues::default());
+    let mut surplus_of_numbers = vec![0; width];
+    for row in body {
+        for (column, (field, kind)) in row.fields.iter().zip(&row.kinds).take(width).enumerate() {
+            columns[column].add(&String::from_utf8_lossy(field));
+            surplus_of_numbers[column] +=
+                i32::from(kind.number().is_some()) - i32::from(*kind == Shape::Word);
         }
     }
-
-    /// Whether every point is like that of `1.665`, and a column also has numbers like `750`.
-    fn points_group_thousands(&self) -> bool {
-        let grouped = |field: &Field| may_group_thousands(field, b'.');
-        let number = |field: &&Field| Kind::of(field).number().is_some();
-        let has_point = |field: &&Field| field.contains(&b'.');
-        let mixed = |column: usize| {
-            let mut cells = self
-                .rows
-                .iter()
-                .filter_map(|row| row.get(column))
-                .filter(number);
-            cells.clone().any(grouped) && cells.any(|cell| !has_point(&cell))
-        };
-        self.rows
-            .iter()
-            .flatten()
-            .filter(has_point)
-            .filter(number)
-            .all(grouped)
-            && (0..self.width).any(mixed)
+    // Among words, such as addresses, some look like numbers by chance.
+    for (clues, _) in columns
+        .iter()
+        .zip(surplus_of_numbers)
+        .filter(|(_, surplus)| *surplus >= 0)
+    {
+        all.merge(clues);
     }
+    (columns, all.table_marks(separator))
 }
 
 /// `None` if no row ends within the head.
 pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fault> {
-    let split = Split::best(head);
+    let split = Split::best(head, !opening.is_for_version_1());
     if split.rows.is_empty() && !head.whole {
         return Ok(None);
     }
@@ -140,13 +160,10 @@ pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fa
     if split.width > FEATURES + 1 {
         return Err(Fault::new(format!("more than {FEATURES} columns")));
     }
-    let dialect = Dialect {
-        decimal: split.decimal(),
-        ..Dialect::separated_by(split.separator)
-    };
+    let dialect = split.dialect;
     let rows = split.rows.into_iter().zip(&split.spans);
     let rows: Vec<Row> = rows
-        .map(|(fields, span)| Row::new(fields, dialect, head.bytes[span.start] == b'#'))
+        .map(|(fields, span)| Row::new(fields, head.bytes[span.start] == b'#'))
         .collect();
     let top = header::find(&rows, split.width, opening);
     let body = &rows[top.first_row..];
@@ -158,7 +175,13 @@ pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fa
             names(&rows[i], body, used, opening.schema).map_err(|f| f.line(split.spans[i].line))?
         }
     };
-    let mut layout = Layout::new(Format::Delimited, dialect, framing(split.separator), names);
+    let mut layout = Layout::new(Format::Delimited, dialect, framing(dialect), names, opening);
+    let marks;
+    (layout.clues, marks) = clues(body, split.width, dialect.separator);
+    layout.marks = opening.conventions.decimal.map_or(marks, Marks::decimal);
+    layout.header = top
+        .header
+        .map_or_else(Vec::new, |i| split.spans[i].of(head.bytes).text.to_vec());
     layout.padding = split.width.saturating_sub(layout.names.len());
     layout.skipped = top.header.unwrap_or(top.first_row);
     match (split.spans.get(top.first_row), split.spans.last()) {

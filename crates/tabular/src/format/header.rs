@@ -1,21 +1,25 @@
 //! Tells titles, the header and the first row of data apart.
 
 use foldhash::HashSet;
-use twinsvm::schema::{Column, Role, Schema, name_key};
+use twinsvm::schema::{Column, Role, Schema, Shape, name_key};
 
-use crate::input::fields::{Dialect, Field, Kind};
+use crate::input::fields::Field;
 use crate::opening::Opening;
 
 /// A row near the start of a delimited file.
 pub(crate) struct Row<'a> {
     pub fields: Vec<Field<'a>>,
-    kinds: Vec<Kind>,
+    pub kinds: Vec<Shape>,
     commented: bool,
 }
 
 impl<'a> Row<'a> {
-    pub fn new(fields: Vec<Field<'a>>, dialect: Dialect, commented: bool) -> Self {
-        let kind = |field: &Field| Kind::of(&dialect.plain(field.as_ref().into()));
+    pub fn new(fields: Vec<Field<'a>>, commented: bool) -> Self {
+        let kind = |field: &Field| match Shape::of(&String::from_utf8_lossy(field)) {
+            // Either may be a column's name.
+            Shape::Boolean | Shape::Date => Shape::Word,
+            shape => shape,
+        };
         Self {
             kinds: fields.iter().map(kind).collect(),
             fields,
@@ -40,7 +44,8 @@ impl<'a> Row<'a> {
 
     fn words(&self) -> impl Iterator<Item = &str> {
         let words = self.fields.iter().zip(&self.kinds);
-        words.filter_map(|(field, &kind)| str::from_utf8(field).ok().filter(|_| kind == Kind::Word))
+        words
+            .filter_map(|(field, &kind)| str::from_utf8(field).ok().filter(|_| kind == Shape::Word))
     }
 
     fn fits(&self, width: usize) -> bool {
@@ -111,7 +116,7 @@ fn is_title(row: &Row, rest: &[Row], width: usize) -> bool {
     let short = row.used_width() * 2 <= width && row.used_width() <= 3;
     // Padded to the table's width and holding a number, it could be a row with gaps.
     let header_follows = || rest.iter().take(20).any(|r| r.numbers().is_empty());
-    let wordy = row.kinds.first() == Some(&Kind::Word) && !recurs && !rest.is_empty();
+    let wordy = row.kinds.first() == Some(&Shape::Word) && !recurs && !rest.is_empty();
     short && wordy && (row.numbers().is_empty() || header_follows())
 }
 
@@ -125,11 +130,11 @@ fn is_header(row: &Row, rest: &[Row], width: usize) -> bool {
     let (mut numeric_columns, mut words_over_numbers, mut recurring, mut novel) = (0, 0, 0, 0);
     for (column, field) in row.fields[..width].iter().enumerate() {
         let is_number = |row: &&&Row| row.kinds[column].number().is_some();
-        let words = body.iter().filter(|row| row.kinds[column] == Kind::Word);
+        let words = body.iter().filter(|row| row.kinds[column] == Shape::Word);
         let words: Vec<&Field> = words.map(|row| &row.fields[column]).collect();
         let numeric = body.iter().filter(is_number).count() > words.len();
         numeric_columns += usize::from(numeric);
-        if row.kinds[column] != Kind::Word {
+        if row.kinds[column] != Shape::Word {
             continue;
         }
         if numeric {
@@ -148,7 +153,7 @@ fn is_header(row: &Row, rest: &[Row], width: usize) -> bool {
         return true;
     }
     if numbers.is_empty() {
-        let has_words = row.kinds.contains(&Kind::Word);
+        let has_words = row.kinds.contains(&Shape::Word);
         return has_words && recurring == 0 && (novel > 0 || numeric_columns == 0);
     }
     // Years, wavelengths and pandas' default names are numbers too, but they form a series.

@@ -1,9 +1,10 @@
 //! What the start of a file says about the rest.
 
-use twinsvm::schema::Vocabulary;
+use twinsvm::schema::{Clues, Conventions, Mark, Marks, Notation, Vocabulary};
 
-use crate::input::fields::{Decimal, Dialect, Field};
+use crate::input::fields::{Dialect, Field};
 use crate::input::records::{Framing, Span};
+use crate::opening::Opening;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Format {
@@ -19,6 +20,9 @@ pub(crate) enum Declared {
     Nothing,
     Number,
     Nominal(Vocabulary),
+    Text,
+    /// In this `strftime` format.
+    Date(String),
     /// A KEEL attribute that is not among the inputs.
     Unused,
 }
@@ -28,8 +32,19 @@ pub(crate) enum Declared {
 pub(crate) enum Want {
     Skip,
     Text,
-    /// As a number where it is plainly one, and otherwise as text.
-    Number,
+    /// As a number where it is plainly one with this decimal mark, and otherwise as text.
+    Number(Option<Mark>),
+}
+
+impl Want {
+    pub fn numbers_in(notation: &Notation) -> Self {
+        match notation {
+            Notation::Number { marks, .. } if notation.takes_bare_numbers() => {
+                Self::Number(marks.fraction_mark())
+            }
+            _ => Self::Text,
+        }
+    }
 }
 
 pub(crate) enum Value<'a> {
@@ -52,20 +67,43 @@ pub(crate) struct Layout {
     pub start: (usize, u64),
     /// Lines of text above the table.
     pub skipped: usize,
+    /// The header's line as it is written, if the file is delimited text and has one.
+    pub header: Vec<u8>,
+    /// What the first rows show about each column's notation.
+    pub clues: Vec<Clues>,
+    /// The marks of the columns that show none of their own.
+    pub marks: Marks,
+    pub conventions: Conventions,
+    /// The first index of a LIBSVM file, if the user gave it.
+    pub index_base: Option<u32>,
+    /// It is read for a version 1 model.
+    pub version_1: bool,
 }
 
 impl Layout {
-    pub fn new(format: Format, dialect: Dialect, framing: Framing, names: Vec<String>) -> Self {
+    pub fn new(
+        format: Format,
+        dialect: Dialect,
+        framing: Framing,
+        names: Vec<String>,
+        opening: &Opening,
+    ) -> Self {
         Self {
             format,
             dialect,
             framing,
             declared: vec![Declared::Nothing; names.len()],
+            clues: Vec::new(),
             names,
             label: None,
             padding: 0,
             start: (0, 1),
             skipped: 0,
+            header: Vec::new(),
+            marks: Marks::decimal(opening.conventions.decimal.unwrap_or(Mark::Point)),
+            conventions: opening.conventions,
+            index_base: opening.index_base,
+            version_1: opening.is_for_version_1(),
         }
     }
 
@@ -75,6 +113,16 @@ impl Layout {
 
     pub fn has_header(&self) -> bool {
         self.names.iter().any(|name| !name.is_empty())
+    }
+
+    /// How this file writes a column that training read in the notation `kept`.
+    pub fn notation(&self, column: usize, kept: &Notation) -> Notation {
+        let none = Clues::default();
+        kept.in_table(
+            self.clues.get(column).unwrap_or(&none),
+            self.marks,
+            self.conventions,
+        )
     }
 
     pub fn describe(&self) -> String {
@@ -88,9 +136,10 @@ impl Layout {
             _ => "space",
         };
         let header = if self.has_header() { "a" } else { "no" };
-        let commas = match self.dialect.decimal {
-            Decimal::Comma => ", decimal commas",
-            _ => "",
+        let commas = if self.marks == Marks::decimal(Mark::Comma) {
+            ", decimal commas"
+        } else {
+            ""
         };
         format!("{separator}-separated, {header} header{commas}")
     }

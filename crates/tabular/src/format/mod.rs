@@ -1,11 +1,14 @@
 //! Recognises a file's format, and splits its rows into cells.
 
 mod arff;
+pub(crate) mod arff_rows;
+mod arff_tokens;
 mod cells;
 mod delimited;
 pub(crate) mod header;
 pub(crate) mod layout;
 pub(crate) mod libsvm;
+pub(crate) mod strays;
 
 use self::layout::{Format, Layout};
 use crate::error::Fault;
@@ -21,22 +24,26 @@ pub(crate) fn recognise(head: Head, opening: &Opening) -> Result<Option<Layout>,
         return Err(Fault::new(problem));
     }
     if first.iter().filter(|&&byte| byte == 0).count() * 4 > first.len() {
-        let problem = "this is not text, or it is UTF-16 without a byte-order mark";
+        let problem = "this is not text, or it is UTF-16 without a byte-order mark, which --encoding utf-16 reads";
         return Err(Fault::new(problem));
     }
     if arff::recognise(head) {
-        return arff::layout(head);
+        return arff::layout(head, opening);
     }
     if !head.whole && head.spans(libsvm::FRAMING).nth(3).is_none() {
         return Ok(None);
     }
     if libsvm::recognise(head, opening.schema) {
+        if opening.schema.is_none() {
+            libsvm::refuse_kernel_matrix(head)?;
+        }
         let dialect = Dialect::separated_by(b' ');
         return Ok(Some(Layout::new(
             Format::Libsvm,
             dialect,
             libsvm::FRAMING,
             Vec::new(),
+            opening,
         )));
     }
     delimited::layout(head, opening)

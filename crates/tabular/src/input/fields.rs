@@ -3,38 +3,28 @@
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr2};
-use twinsvm::schema::is_missing;
+use twinsvm::schema::{Mark, Marks};
 
-use crate::error::{Fault, quoted};
+use crate::error::Fault;
 
 /// A field's text, without its quotes and the blanks around it.
 pub(crate) type Field<'a> = Cow<'a, [u8]>;
-
-/// How a file writes fractions.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Decimal {
-    Point,
-    /// A point may then group thousands.
-    Comma,
-    /// The start of the file held only whole numbers.
-    Either,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
     /// A space stands for any run of spaces and tabs.
     pub separator: u8,
-    pub decimal: Decimal,
-    /// ARFF also has single quotes, backslash escapes and `%` comments.
-    pub arff: bool,
+    pub quote: u8,
+    /// A quote within quotes has a backslash before it, as in R, and is not doubled.
+    pub backslashes: bool,
 }
 
 impl Dialect {
     pub const fn separated_by(separator: u8) -> Self {
         Self {
             separator,
-            decimal: Decimal::Point,
-            arff: false,
+            quote: b'"',
+            backslashes: false,
         }
     }
 
@@ -47,74 +37,40 @@ impl Dialect {
         fields.skip_blanks();
         fields
     }
-
-    /// A number with its decimal comma or typographic minus made plain, or else the field as it is.
-    pub fn plain(self, mut field: Field<'_>) -> Field<'_> {
-        if let Some(size @ [b'0'..=b'9', ..]) = field.strip_prefix("−".as_bytes()) {
-            field = [b"-", size].concat().into();
-        }
-        match self.decimal {
-            Decimal::Point => field,
-            _ => comma_number(&field).map_or(field, Cow::Owned),
-        }
-    }
-
-    /// Refuses 1.234 among decimal commas, where it may mean 1234.
-    pub fn check_number(self, field: &[u8]) -> Result<(), Fault> {
-        if self.decimal == Decimal::Comma && may_group_thousands(field, b'.') {
-            return Err(Fault::new(format!(
-                "{} is ambiguous, as this file seems to have decimal commas; \
-                 write numbers without thousands separators",
-                quoted(field)
-            )));
-        }
-        Ok(())
-    }
 }
 
-/// What a cell looks like, whatever its column.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Missing,
-    /// NaN and infinity too, so that they are refused instead of becoming categories.
-    Number(f64),
-    Word,
-}
-
-impl Kind {
-    pub fn of(field: &[u8]) -> Self {
-        match str::from_utf8(field).map(str::trim) {
-            Ok(text) if is_missing(text) => Self::Missing,
-            Ok(text) => text.parse().map_or(Self::Word, Self::Number),
-            Err(_) => Self::Word,
-        }
+/// A label or category with its decimal comma or typographic minus made plain, if it is a number.
+pub(crate) fn plain(mut field: Field<'_>, marks: Marks) -> Field<'_> {
+    if let Some(size @ [b'0'..=b'9', ..]) = field.strip_prefix("−".as_bytes()) {
+        field = [b"-", size].concat().into();
     }
-
-    pub fn number(self) -> Option<f64> {
-        match self {
-            Self::Number(value) => Some(value),
-            _ => None,
-        }
+    if marks.comma_groups == Some(false)
+        && field.contains(&b',')
+        && number(&field, Some(Mark::Comma)).is_some()
+    {
+        field = field
+            .iter()
+            .map(|&byte| if byte == b',' { b'.' } else { byte })
+            .collect();
     }
+    field
 }
 
-/// `12,5` as `12.5`, if the field is such a number.
-pub(crate) fn comma_number(field: &[u8]) -> Option<Vec<u8>> {
-    let comma = memchr(b',', field)?;
-    let mut number = field.to_vec();
-    number[comma] = b'.';
-    let parsed = fast_float2::parse::<f64, _>(&number);
-    parsed.is_ok().then_some(number)
-}
-
-/// Whether the field is like `12.345`, with `mark` for the point.
-pub(crate) fn may_group_thousands(field: &[u8], mark: u8) -> bool {
-    let field = field.strip_prefix(b"-").unwrap_or(field);
-    let Some(at @ 1..=3) = memchr(mark, field) else {
-        return false;
-    };
-    let digits = field.iter().filter(|byte| byte.is_ascii_digit()).count();
-    field[0] != b'0' && field.len() == at + 4 && digits == at + 3
+/// The value of a field that is a plain number with this decimal mark, or else a whole one.
+pub(crate) fn number(field: &[u8], mark: Option<Mark>) -> Option<f64> {
+    if mark == Some(Mark::Point) {
+        return fast_float2::parse(field).ok();
+    }
+    let mut copy = [0; 64];
+    let copy = copy.get_mut(..field.len())?;
+    for (copied, &byte) in copy.iter_mut().zip(field) {
+        *copied = match byte {
+            b'.' => return None,
+            b',' if mark.is_some() => b'.',
+            _ => byte,
+        };
+    }
+    fast_float2::parse(copy).ok()
 }
 
 /// A cursor over the fields of one record.
@@ -125,41 +81,25 @@ pub(crate) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Takes the next field if it is a plain number. Its end is found by parsing it, not by a
+    /// Takes the next field if it is a plain number with a decimal point. Its end is found by parsing it, not by a
     /// search beforehand.
     #[inline(always)]
     pub fn number(&mut self) -> Option<f64> {
-        if self.dialect.decimal == Decimal::Comma {
-            return None;
-        }
         let (value, length) = fast_float2::parse_partial(self.rest).ok()?;
         self.finish_field(length).then_some(value)
     }
 
     /// Takes some of the plain, finite numbers that follow into `out`, and returns their count.
     #[inline]
-    pub fn numbers(&mut self, out: &mut [f64]) -> usize {
-        let Dialect {
-            separator, decimal, ..
-        } = self.dialect;
-        let mark = if decimal == Decimal::Comma {
-            b','
-        } else {
-            b'.'
-        };
+    pub fn numbers(&mut self, mark: Option<Mark>, out: &mut [f64]) -> usize {
+        // A separator never stands inside a number, so with it as the mark only whole ones pass.
+        let separator = self.dialect.separator;
+        let mark = mark.map_or(separator, Mark::byte);
         let count = super::number::run(&mut self.rest, separator, mark, out);
         if count > 0 {
             self.after_separator();
         }
         count
-    }
-
-    /// Takes the index that precedes a value in a sparse ARFF row.
-    pub fn index(&mut self) -> Option<usize> {
-        let digits = memchr2(b' ', b'\t', self.rest)?;
-        let index = str::from_utf8(&self.rest[..digits]).ok()?.parse().ok()?;
-        self.rest = self.rest[digits..].trim_ascii_start();
-        Some(index)
     }
 
     pub fn is_done(&self) -> bool {
@@ -175,7 +115,6 @@ impl<'a> Fields<'a> {
                 self.rest = &self.rest[length + 1..];
                 self.after_separator();
             }
-            Some(b'%') if self.dialect.arff => (self.rest, self.done) = (&[], true),
             None => (self.rest, self.done) = (&[], true),
             Some(_) => return false,
         }
@@ -202,7 +141,6 @@ impl<'a> Fields<'a> {
         let rest = self.rest;
         let end = match self.dialect.separator {
             b' ' => memchr2(b' ', b'\t', rest),
-            separator if self.dialect.arff => memchr2(separator, b'%', rest),
             separator => memchr(separator, rest),
         };
         let end = end.unwrap_or(rest.len());
@@ -211,7 +149,7 @@ impl<'a> Fields<'a> {
     }
 
     fn in_quotes(&mut self) -> Result<Field<'a>, Fault> {
-        let (field, rest) = unquote(self.rest, self.dialect.arff)?;
+        let (field, rest) = unquote(self.rest, self.dialect.backslashes)?;
         self.rest = rest;
         if self.dialect.separator != b' ' {
             self.skip_blanks();
@@ -227,24 +165,22 @@ impl<'a> Fields<'a> {
 }
 
 /// Splits text that starts with a quote into the quoted part and what follows it.
-pub(crate) fn unquote(text: &[u8], backslashes: bool) -> Result<(Field<'_>, &[u8]), Fault> {
+fn unquote(text: &[u8], backslashes: bool) -> Result<(Field<'_>, &[u8]), Fault> {
     let (quote, mut rest) = (text[0], &text[1..]);
-    let escape = if backslashes { b'\\' } else { quote };
     let mut unescaped = Vec::new();
-    while let Some(at) = memchr2(quote, escape, rest) {
+    while let Some(at) = memchr(quote, rest) {
         let (before, after) = (&rest[..at], &rest[at + 1..]);
-        match after.first() {
-            Some(&next) if rest[at] != quote || next == quote => {
-                unescaped.extend_from_slice(before);
-                unescaped.push(next);
-                rest = &after[1..];
-            }
-            _ if rest[at] != quote => break,
-            _ if unescaped.is_empty() => return Ok((before.trim_ascii().into(), after)),
-            _ => {
-                unescaped.extend_from_slice(before);
-                return Ok((unescaped.trim_ascii().to_vec().into(), after));
-            }
+        if let (true, Some(before)) = (backslashes, before.strip_suffix(b"\\")) {
+            unescaped.extend(before.iter().chain([&quote]));
+            rest = after;
+        } else if after.first() == Some(&quote) {
+            unescaped.extend(&rest[..=at]);
+            rest = &after[1..];
+        } else if unescaped.is_empty() {
+            return Ok((before.trim_ascii().into(), after));
+        } else {
+            unescaped.extend(before);
+            return Ok((unescaped.trim_ascii().to_vec().into(), after));
         }
     }
     Err(Fault::new("a quote is never closed"))
@@ -258,8 +194,7 @@ impl<'a> Iterator for Fields<'a> {
             return None;
         }
         let field = match self.rest.first() {
-            Some(b'"') => self.in_quotes(),
-            Some(b'\'') if self.dialect.arff => self.in_quotes(),
+            Some(&first) if first == self.dialect.quote => self.in_quotes(),
             _ => Ok(self.bare()),
         };
         self.done |= field.is_err();

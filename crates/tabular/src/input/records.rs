@@ -1,10 +1,11 @@
 //! Cuts text into blocks of whole records, without looking at their fields.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use memchr::{memchr2, memchr3};
 
-use super::source::Stream;
+use super::Stream;
+use super::fields::Dialect;
 use crate::error::Fault;
 use crate::limits::LINE_BYTES;
 
@@ -14,8 +15,8 @@ const BLOCK_BYTES: usize = 2 << 20;
 /// What decides where a record ends, and whether it counts.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Framing {
-    /// With a separator, a quoted field may hold line breaks, and bare separators are no record.
-    pub separator: Option<u8>,
+    /// With a dialect, a quoted field may hold line breaks, and bare separators are no record.
+    pub dialect: Option<Dialect>,
     /// A line that starts with this is no record.
     pub comment: Option<u8>,
 }
@@ -85,29 +86,35 @@ impl<'a> Spans<'a> {
     fn end(&self) -> Option<(usize, u64)> {
         let (bytes, start) = (self.bytes, self.position);
         let at_last = self.last.then_some(bytes.len());
-        let Some(separator) = self.framing.separator else {
+        let Some(Dialect {
+            separator,
+            quote,
+            backslashes,
+        }) = self.framing.dialect
+        else {
             let found = memchr2(b'\n', b'\r', &bytes[start..]).map(|i| start + i);
             return Some((found.or(at_last)?, 0));
         };
         let (mut next, mut in_quotes, mut closed_at, mut breaks) = (start, false, None, 0);
-        while let Some(offset) = memchr3(b'\n', b'\r', b'"', &bytes[next..]) {
+        while let Some(offset) = memchr3(b'\n', b'\r', quote, &bytes[next..]) {
             let at = next + offset;
             next = at + 1;
-            match (bytes[at], in_quotes) {
-                (b'"', true) => (in_quotes, closed_at) = (false, Some(next)),
+            match (bytes[at] == quote, in_quotes) {
+                (true, true) if backslashes && bytes[at - 1] == b'\\' => {}
+                (true, true) => (in_quotes, closed_at) = (false, Some(next)),
                 // Inside a bare field, as in 5'11", a quote is an ordinary character.
-                (b'"', false) => {
+                (true, false) => {
                     in_quotes = closed_at == Some(at) || starts_field(&bytes[start..at], separator);
                 }
-                (_, false) => return Some((at, breaks)),
-                (_, true) => breaks += u64::from(!bytes[at..].starts_with(b"\r\n")),
+                (false, false) => return Some((at, breaks)),
+                (false, true) => breaks += u64::from(!bytes[at..].starts_with(b"\r\n")),
             }
         }
         Some((at_last?, breaks))
     }
 
     fn is_empty(&self, text: &[u8]) -> bool {
-        let separator = self.framing.separator;
+        let separator = self.framing.dialect.map(|dialect| dialect.separator);
         let filler = |byte: u8| match byte {
             b' ' | b'\t' => true,
             // Ctrl-Z ends files written by old DOS programs.
@@ -153,7 +160,8 @@ impl Iterator for Spans<'_> {
             let has_cells = |separator| memchr2(separator, b'"', &self.bytes[start..end]).is_some();
             let separator = self
                 .framing
-                .separator
+                .dialect
+                .map(|dialect| dialect.separator)
                 .filter(|&separator| separator != b' ' && self.framing.comment.is_none());
             self.valueless += u64::from(separator.is_some_and(has_cells));
         }
@@ -167,6 +175,8 @@ pub(crate) struct Block {
     pub bytes: Vec<u8>,
     pub spans: Vec<Span>,
     pub valueless: u64,
+    /// The pipe has nothing more for now.
+    pub paused: bool,
 }
 
 /// Fills blocks from a stream.
@@ -192,6 +202,7 @@ impl Blocks {
     /// Reuses `block` for the next records, of which there may be none. False at the end.
     pub fn fill(&mut self, block: &mut Block) -> Result<bool, Fault> {
         block.spans.clear();
+        block.paused = false;
         if self.ended {
             return Ok(false);
         }
@@ -201,11 +212,12 @@ impl Blocks {
         }
         block.bytes.resize(BLOCK_BYTES.max(2 * filled), 0);
         block.bytes[..filled].copy_from_slice(&self.unfinished);
-        while filled < block.bytes.len() && !self.ended {
+        while filled < block.bytes.len() && !self.ended && !block.paused {
             match self.text.read(&mut block.bytes[filled..]) {
                 Ok(0) => self.ended = true,
                 Ok(count) => filled += count,
-                Err(cause) if cause.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => block.paused = true,
                 Err(cause) => return Err(cause.into()),
             }
         }

@@ -10,7 +10,7 @@ use twinsvm::schema::{Encoded, Schema};
 use self::classes::Classes;
 pub use self::plan::Labels;
 use self::plan::Plan;
-use crate::batch::Batch;
+use crate::batch::{Batch, UNLABELLED};
 use crate::error::{Error, Fault};
 use crate::format::layout::Layout;
 use crate::input::records::Record;
@@ -47,14 +47,15 @@ pub struct Reading {
 impl Table {
     /// Encodes the rows and hands them to `consume` in order, a batch at a time.
     ///
-    /// Batches hold the same rows whatever the format of the file or the number of threads.
+    /// Batches hold the same rows whatever the format of the file or the number of threads. Only
+    /// where a pipe goes quiet, and labels are not required, the rows so far are handed over at once.
     pub fn read<E: From<Error> + Send>(
         &mut self,
         schema: &Schema,
         labels: Labels,
         mut consume: impl FnMut(&Batch) -> Result<(), E> + Send,
     ) -> Result<Reading, E> {
-        let encoder = Encoder::new(&self.layout, &self.head, schema, labels);
+        let encoder = Encoder::new(&self.layout, &self.head, schema, labels, &self.echoed);
         let mut encoder = encoder.map_err(|fault| self.error(fault))?;
         let rows = (BATCH_VALUES / schema.width())
             .min(BATCH_ROWS)
@@ -71,6 +72,10 @@ impl Table {
                 if encoder.pending == rows {
                     consumed = consume(encoder.take());
                 }
+            }
+            if block.paused && labels != Labels::Required && encoder.pending > 0 && consumed.is_ok()
+            {
+                consumed = consume(encoder.take());
             }
             Ok(consumed.is_ok())
         });
@@ -96,10 +101,7 @@ impl Table {
                 let problem = "the rows do not fit in memory, and this task needs them all at once";
                 return Err(Fault::new(problem).in_file(&name, &[]));
             }
-            all.values.extend(&batch.values);
-            all.ids.extend(&batch.ids);
-            all.classes.clone_from(&batch.classes);
-            all.width = batch.width;
+            all.extend(batch);
             Ok(())
         })?;
         Ok((all, reading))
@@ -113,7 +115,7 @@ pub(crate) fn no_rows() -> Fault {
 /// Gathers records into a batch.
 pub(crate) struct Encoder<'a> {
     plan: Plan<'a>,
-    classes: Classes,
+    classes: Classes<'a>,
     reading: Reading,
     /// Its buffers are reused, and hold stale rows beyond `pending`.
     batch: Batch,
@@ -126,11 +128,14 @@ impl<'a> Encoder<'a> {
         head: &[u8],
         schema: &'a Schema,
         labels: Labels,
+        echoed: &'a [usize],
     ) -> Result<Self, Fault> {
         let columns = schema.columns().len();
+        let plan = Plan::new(layout, head, schema, labels, echoed)?;
+        let is_gap = Box::new(|text: &str| schema.lacks_label(text));
         Ok(Self {
-            plan: Plan::new(layout, head, schema, labels)?,
-            classes: Classes::default(),
+            classes: Classes::new(layout, plan.label, schema.spellings(), is_gap),
+            plan,
             reading: Reading {
                 skipped_lines: layout.skipped
                     + usize::from(layout.has_header() && !schema.has_names()),
@@ -159,9 +164,27 @@ impl<'a> Encoder<'a> {
             .map(|(records, out)| plan.part(records, out))
             .collect();
 
-        self.batch.ids.truncate(self.pending);
+        if self.pending == 0 {
+            self.batch.ids.clear();
+            self.batch.echoes.clear();
+            self.batch.lines.clear();
+            self.batch.weights = None;
+        }
         for (part, records) in parts.into_iter().zip(records.chunks(task_rows)) {
             let part = part?;
+            let (start, end) = (self.pending, self.pending + records.len());
+            if self.batch.weights.is_some() || !part.weights.is_empty() {
+                let weights = self.batch.weights.get_or_insert_default();
+                weights.resize(end, 1.0);
+                part.weights
+                    .iter()
+                    .for_each(|&(place, weight)| weights[start + place] = weight);
+            }
+            self.batch.echoes.extend(part.echoes);
+            self.batch
+                .lines
+                .extend(records.iter().map(|record| record.line));
+            self.pending = end;
             for (label, record) in part.labels.iter().zip(records) {
                 let id = self
                     .class_id(label)
@@ -180,13 +203,15 @@ impl<'a> Encoder<'a> {
             self.reading.unseen_indices += part.unseen_indices;
             self.reading.repeated_indices += part.repeated_indices;
         }
-        self.pending += records.len();
         self.reading.rows += records.len();
         Ok(())
     }
 
     fn class_id(&mut self, cell: &[u8]) -> Result<u32, Fault> {
-        let id = self.classes.id(cell)?;
+        let id = match self.plan.labels {
+            Labels::Required => self.classes.id(cell)?,
+            _ => self.classes.id_if_any(cell)?.unwrap_or(UNLABELLED),
+        };
         if id as usize == self.batch.classes.len() {
             if self.classes.too_many() {
                 return Err(Fault::new(format!("more than {CLASSES} classes")));

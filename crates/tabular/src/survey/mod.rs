@@ -1,29 +1,24 @@
 //! Learns the schema of a training file, and draws a sample to tune on.
 
-pub(crate) mod choices;
-mod infer;
+mod columns;
 mod label;
-mod profile;
-mod sample;
+pub(crate) mod sample;
 mod scan;
 
-use rayon::prelude::*;
 use twinsvm::Label;
-use twinsvm::schema::{Column, Role, Schema};
+use twinsvm::schema::{Column, Role, Schema, Vocabulary};
 
-use self::choices::{Choices, Use, numbered};
-use self::infer::ColumnFacts;
-use self::profile::Profile;
 use self::sample::Sample;
 use self::scan::Scan;
 use crate::batch::Batch;
 use crate::error::{Error, Fault, column_title};
 use crate::format::header::is_label_name;
-use crate::format::layout::{Declared, Format, Layout, Value, Want};
-use crate::input::fields::Kind;
-use crate::input::records::Spans;
-use crate::limits::FEATURES;
+use crate::format::layout::{Format, Layout, Want};
+use crate::infer;
+use crate::infer::choices::{Choices, Use};
+use crate::infer::facts::TableFacts;
 use crate::read::{Encoder, Labels, no_rows};
+use crate::spec::numbered;
 use crate::table::{Passes, Table};
 
 /// What the first pass over a training file found.
@@ -49,6 +44,22 @@ impl Table {
         let surveyed = survey(&mut self.passes, &self.layout, &self.head, choices);
         surveyed.map_err(|fault| self.error(fault))
     }
+
+    /// As [`survey`](Self::survey), from only the first `rows` rows, or fewer if a pipe goes quiet
+    /// after some that can be trained on. The next pass still starts at the first row, even if the
+    /// table was opened to be read once.
+    pub fn survey_start(&mut self, choices: &Choices, rows: usize) -> Result<Survey, Error> {
+        let mut least = 1;
+        loop {
+            let started = self.passes.start(&self.layout, least, rows);
+            let (mut start, more) = started.map_err(|fault| self.error(fault))?;
+            match survey(&mut start, &self.layout, &self.head, choices) {
+                // So far there may be only one class.
+                Err(_) if more => least += least.div_ceil(4),
+                surveyed => return surveyed.map_err(|fault| self.error(fault)),
+            }
+        }
+    }
 }
 
 fn survey(
@@ -59,67 +70,83 @@ fn survey(
 ) -> Result<Survey, Fault> {
     let uses = choices.uses(layout)?;
     let label = uses.iter().position(|&chosen| chosen == Use::Label);
-    let inputs: Vec<bool> = uses.iter().map(|chosen| chosen.is_input()).collect();
-    let mut tallied = may_be_text(layout, head, &uses, &inputs);
-    let (mut scan, profiles) = loop {
-        // Some columns may yet be left out, and narrower rows have a larger sample.
-        let sample = Sample::new(
-            &choices.params,
-            inputs.iter().filter(|&&input| input).count() / 2,
+    let inputs = uses.iter().filter(|chosen| chosen.is_input()).count();
+    let mut wants = columns::wants(layout, head, &uses);
+    let (mut scan, mut schema, mut notes) = loop {
+        let tallied: Vec<bool> = wants.iter().map(|&want| want == Want::Text).collect();
+        let classes = label::classes(layout, label, choices);
+        let mut scan = Scan::new(
+            layout,
+            label,
+            &tallied,
+            classes,
+            Sample::new(&choices.params, inputs),
         );
-        let mut scan = Scan::new(layout, label, &tallied, sample);
         passes.run(layout, |block| scan.add(block))?;
         if scan.first_lines.is_empty() {
             return Err(no_rows());
         }
-        let mut profiles = Vec::new();
-        if layout.format != Format::Libsvm {
-            profiles = Profile::of_columns(layout, &scan.sample.rows(), &inputs)?;
-        }
-        let declared = label.is_some_and(|i| matches!(layout.declared[i], Declared::Nominal(_)));
+        let profiles = columns::profiles(layout, &scan.sample, &wants)?;
         if choices.roles.is_none() || scan.classes.too_many() {
-            label::check(layout, &scan, label, choices.label.is_some() || declared)?;
+            label::check(layout, &scan, label, choices)?;
         }
-        // In a sorted file a column's words may start below the head. They need a second look.
+        // In a sorted file a column's words may start below the head.
         let mut complete = true;
-        for (i, profile) in profiles.iter().enumerate() {
-            if inputs[i] && !tallied[i] && (profile.word_count() > 1 || profile.present() == 0) {
-                (tallied[i], complete) = (true, false);
+        for (i, (want, profile)) in wants.iter_mut().zip(&profiles).enumerate() {
+            if let Want::Number(_) = want {
+                scan.censuses[i].clues = layout.clues.get(i).cloned().unwrap_or_default();
+                if columns::needs_second_look(profile) {
+                    (*want, complete) = (Want::Text, false);
+                }
             }
         }
-        if complete {
-            break (scan, profiles);
+        if !complete {
+            continue;
         }
+        let table = TableFacts {
+            names: &layout.names,
+            declared: &layout.declared,
+            uses: &uses,
+            sample: &scan.sample.members(),
+            rows: scan.sample.counts().iter().sum(),
+            doubtful_line: (!layout.has_header()).then_some(layout.start.1),
+            marks: layout.marks,
+            conventions: layout.conventions,
+            earlier: choices.roles.as_ref().map(Schema::columns),
+        };
+        let (schema, notes) = match layout.format {
+            Format::Libsvm => (sparse_schema(layout, &scan.indices, choices)?, Vec::new()),
+            _ => infer::schema(&table, &profiles, &scan.censuses, &layout.describe())?,
+        };
+        break (scan, schema, notes);
     };
 
-    let mut notes = Vec::new();
-    let mut schema = match layout.format {
-        Format::Libsvm => sparse_schema(&scan.indices, choices)?,
-        _ => table_schema(layout, &scan, &uses, &profiles, &mut notes)?,
-    };
-    drop(profiles);
-    if schema.width() > FEATURES {
-        let width = schema.width();
-        return Err(Fault::new(format!(
-            "{width} features are beyond the limit of {FEATURES}"
-        )));
+    if let (Some(label), None) = (label, &choices.roles) {
+        label::check_gaps(layout, &scan, label, choices)?;
     }
     let named = layout.names.iter().position(|name| is_label_name(name));
-    if let Some(i) = named.filter(|&i| choices.label.is_none() && inputs[i]) {
+    if let Some(i) = named.filter(|&i| choices.label.is_none() && uses[i].is_input()) {
         let title = column_title(i, &layout.names[i]);
         notes.push(format!(
             "{title} is not the label; if it should be, give --label"
         ));
     }
     notes.extend(label::notes(&scan));
-    for spelling in choices.roles.iter().flat_map(Schema::spellings) {
-        schema.add_spelling(spelling);
+    let mut spellings =
+        Vocabulary::new(choices.roles.iter().flat_map(Schema::spellings)).map_err(Fault::new)?;
+    let twins = spellings.has_twins() || choices.roles.is_none();
+    for spelling in scan.classes.spellings() {
+        if twins || spellings.find(spelling).is_none() {
+            spellings.add_exact(spelling);
+        }
     }
-    let mut classes = Vec::new();
-    for (spelling, count) in scan.classes.spellings().iter().zip(scan.sample.counts()) {
-        schema.add_spelling(spelling);
-        classes.push((schema.label(spelling), count));
-    }
+    schema = schema.with_spellings(spellings);
+    let labels = scan
+        .classes
+        .spellings()
+        .iter()
+        .map(|spelling| schema.label(spelling));
+    let mut classes: Vec<_> = labels.zip(scan.sample.counts()).collect();
     classes.sort();
     let rows = classes.iter().map(|(_, count)| count).sum();
     scan.sample
@@ -127,7 +154,7 @@ fn survey(
     let sample = encode_sample(
         &scan.sample,
         rows,
-        Encoder::new(layout, head, &schema, Labels::Required)?,
+        Encoder::new(layout, head, &schema, Labels::Required, &[])?,
     )?;
     Ok(Survey {
         schema,
@@ -138,76 +165,16 @@ fn survey(
     })
 }
 
-/// The input columns that the first rows do not show to be plainly numeric.
-fn may_be_text(layout: &Layout, head: &[u8], uses: &[Use], inputs: &[bool]) -> Vec<bool> {
-    let (mut numbers, mut words) = (vec![false; uses.len()], vec![false; uses.len()]);
-    let wants = vec![Want::Number; uses.len()];
-    let spans = Spans::new(head, false, layout.framing);
-    for span in spans.take(if uses.is_empty() { 0 } else { usize::MAX }) {
-        // The pass reports a bad row, in its turn.
-        let _ = layout.cells(span.of(head).text, &wants, |column, value| {
-            let kind = match value {
-                Value::Number(number) => Kind::Number(number),
-                Value::Text(cell) => Kind::of(&cell),
-            };
-            numbers[column] |= kind.number().is_some();
-            words[column] |= kind == Kind::Word;
-            Ok(())
-        });
-    }
-    let settled =
-        |i: usize| uses[i] == Use::Text || matches!(layout.declared[i], Declared::Nominal(_));
-    let doubtful = |i: usize| inputs[i] && (settled(i) || words[i] || !numbers[i]);
-    (0..uses.len()).map(doubtful).collect()
-}
-
-fn table_schema(
-    layout: &Layout,
-    scan: &Scan,
-    uses: &[Use],
-    profiles: &[Profile],
-    notes: &mut Vec<String>,
-) -> Result<Schema, Fault> {
-    let (sample, rows) = (scan.sample.rows(), scan.sample.counts().iter().sum());
-    let has_header = layout.has_header();
-    let alone = uses.iter().filter(|chosen| chosen.is_input()).count() == 1;
-    let judge = |position: usize| {
-        let facts = ColumnFacts {
-            position,
-            name: &layout.names[position],
-            has_header,
-            first_line: layout.start.1,
-            alone,
-            chosen: uses[position],
-            declared: &layout.declared[position],
-            profile: &profiles[position],
-            tally: scan.tallies[position].as_ref(),
-            sample: &sample,
-            rows,
-        };
-        facts.decision().map_err(|fault| fault.column(position))
+fn sparse_schema(layout: &Layout, seen: &[bool], choices: &Choices) -> Result<Schema, Fault> {
+    let base = match (layout.index_base, seen.first()) {
+        (Some(1), Some(true)) => {
+            return Err(Fault::new(
+                "there is an index 0, so the indices do not start at 1",
+            ));
+        }
+        (Some(0), _) | (_, Some(true)) => 0,
+        _ => 1,
     };
-    let decisions: Vec<_> = (0..uses.len()).into_par_iter().map(judge).collect();
-    let mut columns = Vec::new();
-    for (i, (decision, name)) in decisions.into_iter().zip(&layout.names).enumerate() {
-        let (role, note) = decision?;
-        notes.extend(note.map(|note| format!("{} {note}", column_title(i, name))));
-        columns.push(Column::new(name, role));
-    }
-    if !columns.iter().any(Column::is_feature) {
-        return Err(Fault::new(match notes.last() {
-            Some(note) => format!("no feature is left ({note}); --keep uses such a column"),
-            None => format!(
-                "there is no column to learn from besides the label (read as {})",
-                layout.describe()
-            ),
-        }));
-    }
-    Schema::new(columns).map_err(Fault::new)
-}
-
-fn sparse_schema(seen: &[bool], choices: &Choices) -> Result<Schema, Fault> {
-    let base = usize::from(seen.first() != Some(&true));
     let mut used = seen.to_vec();
     for spec in &choices.ignore {
         let problem = || Fault::new(format!("{spec:?} is not an index or a range of indices"));
@@ -224,13 +191,19 @@ fn sparse_schema(seen: &[bool], choices: &Choices) -> Result<Schema, Fault> {
     };
     let roles = used[base..].iter().map(role).chain([Role::Label]);
     let schema = Schema::new(roles.map(|role| Column::new("", role)).collect());
-    Ok(schema.map_err(Fault::new)?.with_sparse_base(base as u32))
+    infer::within_limit(schema.map_err(Fault::new)?.with_sparse_base(base as u32))
 }
 
 fn encode_sample(sample: &Sample, rows: usize, mut encoder: Encoder) -> Result<Batch, Fault> {
     let drawn = sample.rows();
     encoder.append(&drawn.iter().map(|row| row.record).collect::<Vec<_>>())?;
     let mut batch = encoder.into_batch();
-    batch.weights = (drawn.len() < rows).then(|| drawn.iter().map(|row| row.weight).collect());
+    if drawn.len() < rows {
+        let weights = batch.weights.get_or_insert_with(|| vec![1.0; drawn.len()]);
+        weights
+            .iter_mut()
+            .zip(&drawn)
+            .for_each(|(weight, row)| *weight *= row.weight);
+    }
     Ok(batch)
 }

@@ -2,6 +2,7 @@
 
 use twinsvm::{Params, Sampler};
 
+use crate::infer::profile::Member;
 use crate::input::records::Record;
 
 /// Rows with long text would otherwise make the sample as large as the file.
@@ -22,9 +23,10 @@ pub(crate) struct SampledRow<'a> {
 }
 
 impl Sample {
-    pub fn new(params: &Params, width: usize) -> Self {
+    /// Some of the `inputs` may yet be left out, and narrower rows have a larger sample.
+    pub fn new(params: &Params, inputs: usize) -> Self {
         Self {
-            rows: Sampler::new(params, width),
+            rows: Sampler::new(params, inputs / 2),
             offered: 0,
             bytes: 0,
         }
@@ -50,6 +52,17 @@ impl Sample {
     /// The rows offered of each class.
     pub fn counts(&self) -> Vec<usize> {
         self.rows.counts().collect()
+    }
+
+    /// The sampled rows without their text.
+    pub fn members(&self) -> Vec<Member> {
+        let rows = self.rows().into_iter();
+        rows.map(|row| Member {
+            line: row.record.line,
+            class: row.class,
+            weight: row.weight,
+        })
+        .collect()
     }
 
     /// The sample, in the order of the file.

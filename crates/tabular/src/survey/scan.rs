@@ -7,21 +7,15 @@ use super::sample::Sample;
 use crate::error::Fault;
 use crate::format::layout::{Format, Layout, Value, Want};
 use crate::format::libsvm;
+use crate::format::strays::names_totals;
+use crate::infer::profile::{Census, Occurrence, ValueCounts};
 use crate::input::fields::Field;
 use crate::input::records::{Block, Span};
 use crate::limits::{CATEGORIES, SPARSE_INDEX, WORD_BYTES};
 use crate::read::classes::Classes;
+use twinsvm::schema::Clues;
 
 const TASK_ROWS: usize = 512;
-
-/// How often a value occurs in a column, and where first.
-#[derive(Clone, Copy)]
-pub(crate) struct Occurrence {
-    pub count: usize,
-    pub line: u64,
-}
-
-pub(crate) type ValueCounts = HashMap<Vec<u8>, Occurrence>;
 
 pub(crate) struct Scan<'a> {
     layout: &'a Layout,
@@ -30,11 +24,13 @@ pub(crate) struct Scan<'a> {
     wants: Vec<Want>,
     /// The label is the last column and the only one wanted.
     last_only: bool,
-    pub classes: Classes,
+    pub classes: Classes<'a>,
     pub first_lines: Vec<u64>,
+    /// By class, whether its first row starts with a word like `Total`.
+    pub totals: Vec<bool>,
     pub sample: Sample,
-    /// For each column that may be text, its values, until they prove too many or too long.
-    pub tallies: Vec<Option<ValueCounts>>,
+    /// One for each column, which stays empty unless the column is tallied.
+    pub censuses: Vec<Census>,
     /// Which sparse indices occur.
     pub indices: Vec<bool>,
 }
@@ -44,11 +40,18 @@ pub(crate) struct Scan<'a> {
 struct Part<'a> {
     labels: Vec<Field<'a>>,
     values: HashMap<(usize, Field<'a>), Occurrence>,
+    clues: HashMap<usize, Clues>,
     indices: Vec<u32>,
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(layout: &'a Layout, label: Option<usize>, tallied: &[bool], sample: Sample) -> Self {
+    pub fn new(
+        layout: &'a Layout,
+        label: Option<usize>,
+        tallied: &[bool],
+        classes: Classes<'a>,
+        sample: Sample,
+    ) -> Self {
         let wanted = |i: usize| tallied[i] || Some(i) == label;
         let end = (0..tallied.len()).rposition(wanted).map_or(0, |i| i + 1);
         let want = |i| if wanted(i) { Want::Text } else { Want::Skip };
@@ -57,12 +60,16 @@ impl<'a> Scan<'a> {
             label,
             wants: (0..end).map(want).collect(),
             last_only: end == tallied.len() && !tallied.contains(&true),
-            classes: Classes::default(),
+            classes,
+            totals: Vec::new(),
             first_lines: Vec::new(),
             sample,
-            tallies: tallied
+            censuses: tallied
                 .iter()
-                .map(|&t| t.then(ValueCounts::default))
+                .map(|&tallied| Census {
+                    counts: tallied.then(ValueCounts::default),
+                    ..Census::default()
+                })
                 .collect(),
             indices: Vec::new(),
         }
@@ -82,6 +89,8 @@ impl<'a> Scan<'a> {
                 self.sample.offer(class, span.of(&block.bytes));
                 if class == self.first_lines.len() {
                     self.first_lines.push(span.line);
+                    self.totals
+                        .push(names_totals(self.layout, span.of(&block.bytes).text));
                     if self.classes.too_many() {
                         return Ok(false);
                     }
@@ -89,6 +98,9 @@ impl<'a> Scan<'a> {
             }
             for ((column, value), occurrence) in part.values {
                 self.tally(column, value, occurrence);
+            }
+            for (column, clues) in &part.clues {
+                self.censuses[*column].clues.merge(clues);
             }
             for index in part.indices {
                 let index = index as usize;
@@ -102,7 +114,7 @@ impl<'a> Scan<'a> {
     }
 
     fn tally(&mut self, column: usize, value: Field, occurrence: Occurrence) {
-        let Some(tally) = &mut self.tallies[column] else {
+        let Some(tally) = &mut self.censuses[column].counts else {
             return;
         };
         if let Some(known) = tally.get_mut(value.as_ref()) {
@@ -110,8 +122,7 @@ impl<'a> Scan<'a> {
         } else if tally.len() <= CATEGORIES && value.len() <= WORD_BYTES {
             tally.insert(value.into_owned(), occurrence);
         } else {
-            self.tallies[column] = None;
-            self.wants[column] = Want::Skip;
+            self.censuses[column].counts = None;
         }
     }
 
@@ -131,6 +142,12 @@ impl<'a> Scan<'a> {
                 self.row(text, span.line, &mut part)
             };
             scanned.map_err(|fault| fault.line(span.line))?;
+        }
+        for (column, value) in part.values.keys() {
+            part.clues
+                .entry(*column)
+                .or_default()
+                .add(&String::from_utf8_lossy(value));
         }
         Ok(part)
     }
@@ -155,7 +172,7 @@ impl<'a> Scan<'a> {
 
 fn sparse_row<'b>(text: &'b [u8], part: &mut Part<'b>) -> Result<(), Fault> {
     let (label, pairs) = libsvm::split(text);
-    part.labels.push(label.unwrap_or_default().into());
+    part.labels.push(libsvm::single_label(label)?.into());
     for pair in pairs {
         let (index, _) = pair?;
         if index > SPARSE_INDEX as u64 {

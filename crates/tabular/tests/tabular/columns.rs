@@ -22,15 +22,15 @@ fn role(name: &str, cell: impl Fn(usize) -> String) -> Role {
 }
 
 #[test]
-fn missing_values_get_the_mean_or_the_commonest_category() {
-    let text = "n,t,y\n1,red,a\n?,,b\n5,blue,a\n<null>,NA,b\n,Red,a\n3,red,b\n";
+fn a_missing_number_gets_the_mean_and_a_missing_word_is_a_category() {
+    let text = "n,t,y\n1,red,a\n?,,b\n5,blue,a\n<null>,NA,b\n,Red,a\n3,red,b\n3,None,a\n";
     let (survey, all) = train(text).unwrap();
-    let rows: Vec<_> = all.values().chunks(3).collect();
-    assert_eq!(rows[1], [3.0, 0.0, 1.0]);
-    assert_eq!(rows[2], [5.0, 1.0, 0.0]);
-    assert_eq!([rows[3], rows[4], rows[5]], [rows[1]; 3]);
+    let rows: Vec<_> = all.values().chunks(4).collect();
+    assert_eq!(rows[2], [5.0, 1.0, 0.0, 0.0]);
+    assert_eq!([rows[1], rows[3], rows[6]], [[3.0, 0.0, 0.0, 1.0]; 3]);
+    assert_eq!([rows[4], rows[5]], [[3.0, 0.0, 1.0, 0.0]; 2]);
     assert!(survey.notes[0].contains("\"Red\" is read as \"red\""));
-    assert_eq!(apply(&survey.schema, text).unwrap().1.filled, [3, 2, 0]);
+    assert_eq!(apply(&survey.schema, text).unwrap().1.filled, [3, 0, 0]);
 }
 
 #[test]
@@ -77,10 +77,6 @@ fn codes_with_words_are_text_but_measurements_with_words_are_refused() {
     };
     assert_refused(train(with_column("n", unknown)), &["line 2", "unknown"]);
     assert_refused(train(with_column("n", |i| format!("{i} kg"))), &["units"]);
-    assert_refused(
-        train(with_column("n", |i| format!("\"${i},000.50\""))),
-        &["thousands"],
-    );
 
     let choices = Choices {
         text: vec!["n".into()],
@@ -96,7 +92,7 @@ fn a_last_column_that_is_no_class_is_refused_with_advice() {
     });
     assert_refused(
         train(&text),
-        &["column 3 (w)", "--label", "column 1 (kind)"],
+        &["column 3 (w)", "--label", "column 1 (kind)", "regression"],
     );
     for (label, ignore) in [("kind", "x"), ("1", "2-2"), ("KIND", "2")] {
         let choices = Choices {
@@ -144,7 +140,7 @@ fn unselected_rows_leave_no_trace_in_the_schema() {
 }
 
 #[test]
-fn a_marker_for_missing_ages_and_grouped_prices_are_no_categories() {
+fn a_marker_for_missing_ages_is_no_category() {
     let age = |i: usize| {
         if i % 20 == 7 {
             "unknown".into()
@@ -155,13 +151,6 @@ fn a_marker_for_missing_ages_and_grouped_prices_are_no_categories() {
     assert_refused(
         train(table("age,y", 60, |i| format!("{},{}", age(i), i % 2))),
         &["unknown", "line 9"],
-    );
-    let price = |i: usize| ["500", "1,000", "1,500"][i % 3];
-    assert_refused(
-        train(table("price,y", 60, |i| {
-            format!("\"{}\",{}", price(i), i % 2)
-        })),
-        &["thousands"],
     );
 }
 

@@ -58,6 +58,20 @@ pub fn forms() -> Vec<Vec<u8>> {
         ),
         "# c\nno 1:1.5\nyes qid:3 2:30\t1:-2 # c\nno 2:4.25 \nyes 1:7 2:1".to_owned(),
         "no 0:1.5\nyes 0:-2 1:30\nno 1:4.25\nyes 0:7 1:1\n".to_owned(),
+        format!(
+            "'{}'",
+            CLEAN.trim_end().replace(',', "','").replace('\n', "'\n'")
+        ),
+        CLEAN.replace("a,", "\"5\\\" a\",").replace(',', " "),
+        CLEAN
+            .replace("1.5", "$1.50")
+            .replace("-2", "($2)")
+            .replace("30", "3e1"),
+        format!("{ARFF}{}", rows.replace(',', "\t")),
+        format!(
+            "{ARFF}{}",
+            rows.replace(",y", " ,, y").replace("1.5,", "1.5 ")
+        ),
         format!("{ARFF}{}% end\n", rows.replace("yes", "'yes' % c")),
         format!("{ARFF}{{0 1.5}}\n{{0 -2, 1 30, 2 yes}}\n{{1 4.25}}\n{{2 \"yes\",0 7,1 1}}\n"),
         "@relation t\n@attribute a real [0, 9]\n@attribute y {no,yes}\n@attribute z real\n\
@@ -70,7 +84,48 @@ pub fn forms() -> Vec<Vec<u8>> {
     forms.push(utf16(CLEAN, u16::to_be_bytes));
     forms.push(gzip(&utf16(CLEAN, u16::to_le_bytes)));
     forms.push([gzip(&CLEAN.as_bytes()[..9]), gzip(&CLEAN.as_bytes()[9..])].concat());
+    forms.push([gzip(CLEAN.as_bytes()), vec![0; 20]].concat());
+    let mut bzip2 = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    bzip2.write_all(CLEAN.as_bytes()).unwrap();
+    forms.push(bzip2.finish().unwrap());
+    let mut xz =
+        lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(0)).unwrap();
+    xz.write_all(CLEAN.as_bytes()).unwrap();
+    forms.push(xz.finish().unwrap());
     forms
+}
+
+#[test]
+fn the_encoding_is_found_wherever_it_first_shows() {
+    let (windows, chinese) = (encoding_rs::WINDOWS_1252, encoding_rs::GBK);
+    for (encoding, word) in [
+        (windows, "Temp °C"),
+        (windows, "café"),
+        (windows, "Größe"),
+        (windows, "€ 5 – “net”"),
+        (windows, "São Paulo"),
+        (windows, "£"),
+        (chinese, "良性肿瘤"),
+    ] {
+        for rows in [1, 70_000] {
+            let text = table("x,y", rows, |_| "1.5,tea".into()) + &format!("2,{word}\n");
+            let (_, all) = train(encoding.encode(&text).0).unwrap();
+            assert_eq!(all.labels().last().unwrap(), &twinsvm::Label::from(word));
+        }
+    }
+    let opening = Opening {
+        encoding: Some("koi8-r"),
+        ..Opening::default()
+    };
+    let mut table = open(b"1,\xe4\n2,tea\n", &opening).unwrap();
+    assert_eq!(
+        table
+            .survey(&Choices::default())
+            .unwrap()
+            .schema
+            .spellings()[0],
+        "Д"
+    );
 }
 
 #[test]
@@ -96,16 +151,22 @@ fn errors_name_the_cause_and_the_place() {
             with_row("1,two,no"),
             ["f, line 6, column 2 (b)", "\"two\" is not a number"],
         ),
-        (with_row("1,NaN,no"), ["line 6, column 2", "not a finite"]),
+        (with_row("1,inf,no"), ["line 6, column 2", "not a finite"]),
+        (with_row("Total,35.25,"), ["line 6:", "row of totals"]),
+        (
+            format!("{CLEAN}Total,35.25,4\n"),
+            ["line 6:", "row of totals"],
+        ),
+        (
+            format!("North,,\n{CLEAN},,\nSouth,,\n{CLEAN}"),
+            ["line 9:", "second table"],
+        ),
+        (with_row("Source: a survey,,"), ["line 6", "one cell"]),
         (with_row("1e999,1,no"), ["line 6, column 1", "not a finite"]),
         (with_row("1,2"), ["line 6", "2 fields"]),
         (with_row("1,2,3,no"), ["line 6", "4 fields"]),
         (with_row("1,2,?"), ["line 6, column 3", "label is missing"]),
         (with_row("1,\"2,no"), ["line 6, column 2", "never closed"]),
-        (
-            with_row("1,\"1,234\",no"),
-            ["line 6, column 2", "\"1,234\""],
-        ),
         (
             with_row("1,x,no").replace('\n', "\r\n\r\n"),
             ["line 11,", "\"x\""],
@@ -121,7 +182,7 @@ fn errors_name_the_cause_and_the_place() {
         ),
         ("1,0\n1,2,0\n2,3,1\n4,1,1\n".into(), ["line 1", "2 fields"]),
         (
-            "a;y\n1,5;p\n1.234;q\n".into(),
+            "a;y\n15;p\n1.234;q\n".into(),
             ["line 3, column 1", "ambiguous"],
         ),
         ("a,y\n1,p\n2,p\n".into(), ["column 2", "two classes"]),
@@ -150,10 +211,6 @@ fn errors_name_the_cause_and_the_place() {
     ] {
         assert_refused(train(text), &parts);
     }
-    assert_refused(
-        train(b"a,y\n1,caf\xe9\n2,tea\n"),
-        &["line 2, column 2", "UTF-8"],
-    );
     let packed = gzip(CLEAN.as_bytes());
     assert_refused(train(&packed[..packed.len() - 3]), &["gzip"]);
 }

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 
 const TOKENS: &str = "\"~'~,~;~\t~ ~\n~\r~:~{~}~%~#~\\~?~\0~.~-~e~0~99999999999999999999~1e308~nan~\
-                      é~\u{feff}~@data\n~@attribute z {}\n~@outputs a\n~qid:~id~$";
+                      é~\u{feff}~@data\n~@attribute z {}\n~@outputs a\n~qid:~id~$~€~(~)~/~None~1,234~1.234~{2}~ date 'yy'~T10:30+01~\\\"";
 
 fn mutate(bytes: &mut Vec<u8>, other: &[u8], random: &mut Xoshiro256PlusPlus) {
     let at = random.random_range(0..=bytes.len());
@@ -34,6 +34,12 @@ fn mutated_files_are_read_consistently_or_refused() {
     let mut seeds = formats::forms();
     let mixed = |i: usize| format!("{i},{},{},{}", ["u", "v", "?"][i % 3], noise(i), i % 2);
     seeds.push(table("id,t,x,y", 30, mixed).into_bytes());
+    let dressed = |i: usize| format!("{}/02/2024 10:{i:02};1{i}.200,5 €;{i}%;{}", i + 1, i % 2);
+    seeds.push(table("d;m;p;y", 25, dressed).into_bytes());
+    seeds.push(
+        b"@attribute d date yyyy-MM\n@attribute y {a b}\n@data\n2024-01 a {2}\n{0 2024-05, 1 b}\n"
+            .to_vec(),
+    );
     let long = |i: usize| format!("{},", -noise(i)).repeat(12) + ["p", "q"][i % 2];
     seeds.push(table("", 4, long).into_bytes());
     let schemas: Vec<Schema> = seeds.iter().map(|s| train(s).unwrap().0.schema).collect();

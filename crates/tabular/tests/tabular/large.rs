@@ -74,7 +74,7 @@ fn endless_gzip_is_refused() {
     let opening = Opening {
         schema: Some(&schema),
         read_once: true,
-        header: None,
+        ..Opening::default()
     };
     let row = format!("1,{}\n", "a".repeat(1000));
     for (pattern, cause) in [

@@ -160,7 +160,7 @@ fn thousands_separators_are_not_misread() {
     );
     assert_refused(
         apply(&schema, "a;b\n1;2.400\n2;500\n"),
-        &["2.400", "thousands"],
+        &["2.400", "--decimal"],
     );
     assert_eq!(
         apply(&schema, "a;b\n1.5;2.400\n2;500\n")

@@ -1,10 +1,14 @@
 //! Files as people save them, and as they go wrong.
 
+mod categories;
 mod columns;
+mod declared;
 mod formats;
 mod fuzz;
 mod large;
 mod later;
+mod notation;
+mod passes;
 
 use std::io::{Cursor, Write};
 
@@ -32,7 +36,7 @@ fn apply(schema: &Schema, bytes: impl AsRef<[u8]>) -> Result<(Batch, Reading), E
     let opening = Opening {
         schema: Some(schema),
         read_once: true,
-        header: None,
+        ..Opening::default()
     };
     open(bytes, &opening)?.load(schema, Labels::Unused)
 }

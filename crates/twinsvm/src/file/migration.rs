@@ -35,7 +35,7 @@ pub(super) fn from_version_1(payload: &[u8]) -> Result<v2::Stored<'static>, Deco
             converged: old.converged,
             rebuilds: old.rebuilds,
             warming_up: old.provisional,
-            schema: old.schema,
+            schema: old.schema.map(Into::into),
         })),
         v1::Stored::Sum(old) => v2::Stored::Sum(Box::new(v2::Sum {
             params: params(old.params),

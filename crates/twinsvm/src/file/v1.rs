@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 
-use crate::schema::StoredSchema;
+use crate::schema::StoredSchemaV1 as StoredSchema;
 
 type Numbers = Vec<f64>;
 

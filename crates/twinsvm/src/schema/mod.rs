@@ -25,105 +25,32 @@
 //! ```
 
 mod bind;
+mod column;
+mod counts;
+mod date;
 mod encode;
+mod error;
 mod indicators;
+mod missing;
+mod notation;
+mod number;
 mod stored;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
 
 pub use bind::{Binding, name_key};
-pub use encode::{Cell, Encoded, is_missing};
-pub(crate) use stored::StoredSchema;
+pub use column::{Column, Extra, Role};
+pub use date::{DateOrder, iso_date};
+pub use encode::{Cell, Encoded};
+pub use error::Error;
+pub use missing::{is_gap, is_missing};
+pub use notation::{Clues, Conventions, Notation, Shape};
+pub use number::{Mark, Marks};
+pub(crate) use stored::{StoredSchema, StoredSchemaV1};
 pub use vocabulary::Vocabulary;
 
 use crate::Label;
-
-/// Why a schema cannot be built, or does not fit a table. The caller adds the place.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The parts of a schema contradict each other.
-    #[error("invalid schema: {0}")]
-    Invalid(&'static str),
-    /// The table lacks a column that the model uses.
-    #[error("the model needs a column named {0:?}, and there is none")]
-    MissingColumn(String),
-    /// The table has more columns of one name than the training table had.
-    #[error("more than one column is named {0:?}")]
-    RepeatedColumn(String),
-    /// A table without names has the wrong number of columns.
-    #[error("found {found} columns, but the model takes {features}, with or without a label")]
-    ColumnCount {
-        /// Columns in the table.
-        found: usize,
-        /// Input columns of the model.
-        features: usize,
-    },
-    /// A numeric column holds a word.
-    #[error("{0:?} is not a number")]
-    NotANumber(String),
-    /// A numeric column holds NaN or infinity.
-    #[error("{0} is not a finite number; leave a missing value empty, or write NA")]
-    NotFinite(f64),
-    /// A value is missing, and the training data left nothing to put in its place.
-    #[error("the value is missing, and the model has none to fill in")]
-    NoFill,
-}
-
-/// What a column contributes to the encoded row.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Role {
-    /// One number.
-    Number {
-        /// Stands in for a missing value. Without it, a missing value is an error.
-        fill: Option<f64>,
-    },
-    /// One indicator for each category.
-    Text {
-        /// The categories, in the order of their indicators.
-        categories: Vocabulary,
-        /// The category that stands in for a missing value. Without it, all indicators are zero.
-        fill: Option<usize>,
-    },
-    /// The class.
-    Label,
-    /// Nothing: an id, a column the user left out, or a sparse index that training never saw.
-    Ignored,
-}
-
-impl Role {
-    /// How many numbers the column becomes.
-    pub fn width(&self) -> usize {
-        match self {
-            Self::Number { .. } => 1,
-            Self::Text { categories, .. } => categories.words().len(),
-            Self::Label | Self::Ignored => 0,
-        }
-    }
-}
-
-/// One column of the training table.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Column {
-    /// Its name in the header; empty if it had none.
-    pub name: String,
-    /// How it is used.
-    pub role: Role,
-}
-
-impl Column {
-    /// A column with this name and role.
-    pub fn new(name: impl Into<String>, role: Role) -> Self {
-        let name = name.into();
-        Self { name, role }
-    }
-
-    /// Whether the model reads this column to predict.
-    pub fn is_feature(&self) -> bool {
-        self.role.width() > 0
-    }
-}
 
 /// The columns of a training table, and how each is encoded.
 #[derive(Clone, Debug, PartialEq)]
@@ -132,7 +59,14 @@ pub struct Schema {
     /// Where each column starts in the encoded row, then the row's width.
     offsets: Vec<usize>,
     sparse_base: Option<u32>,
+    weight_column: Option<usize>,
     spellings: Vocabulary,
+    /// Labels are text as written, because some that differ would be the same number or word.
+    verbatim_labels: bool,
+    /// The model's rows of each category, if they have been counted from the start.
+    counts: Option<Vec<u64>>,
+    /// Cells are read by the rules of the release that wrote version 1 files.
+    version_1: bool,
 }
 
 impl Schema {
@@ -148,7 +82,10 @@ impl Schema {
                 Role::Text { fill, .. } if fill.unwrap_or(0) >= column.role.width() => {
                     return Err(Error::Invalid("a text column lacks a category"));
                 }
-                role => width += role.width(),
+                Role::Label | Role::Ignored if !column.extras.is_empty() => {
+                    return Err(Error::Invalid("an unused column has indicators"));
+                }
+                _ => width += column.width(),
             }
             offsets.push(width);
         }
@@ -162,7 +99,11 @@ impl Schema {
             columns,
             offsets,
             sparse_base: None,
+            weight_column: None,
             spellings: Vocabulary::default(),
+            verbatim_labels: false,
+            counts: None,
+            version_1: false,
         })
     }
 
@@ -177,6 +118,37 @@ impl Schema {
     pub fn with_sparse_base(mut self, base: u32) -> Self {
         self.sparse_base = Some(base);
         self
+    }
+
+    /// Takes each row's weight from this column, which must be an ignored one.
+    pub fn with_weight_column(mut self, column: usize) -> Result<Self, Error> {
+        if self
+            .columns
+            .get(column)
+            .is_none_or(|c| c.role != Role::Ignored)
+        {
+            return Err(Error::Invalid("the weights are not in an ignored column"));
+        }
+        self.weight_column = Some(column);
+        Ok(self)
+    }
+
+    /// Remembers how the classes are written. If some differ only in spelling, such as `1.1` and
+    /// `1.10`, every label is text.
+    pub fn with_spellings(mut self, spellings: Vocabulary) -> Self {
+        self.verbatim_labels = spellings.has_twins();
+        self.spellings = spellings;
+        self
+    }
+
+    /// The column that gives each row its weight.
+    pub fn weight_column(&self) -> Option<usize> {
+        self.weight_column
+    }
+
+    /// Whether it came from a version 1 model file, and so reads files as that release did.
+    pub fn is_version_1(&self) -> bool {
+        self.version_1
     }
 
     /// Every column of the training table, in order.
@@ -224,7 +196,11 @@ impl Schema {
 
     /// Whether both schemas turn the same table into the same rows.
     pub(crate) fn encodes_like(&self, other: &Self) -> bool {
-        self.columns == other.columns && self.sparse_base == other.sparse_base
+        let mut pairs = self.columns.iter().zip(&other.columns);
+        self.columns.len() == other.columns.len()
+            && self.version_1 == other.version_1
+            && pairs.all(|(ours, theirs)| ours.encodes_like(theirs))
+            && self.sparse_base == other.sparse_base
     }
 
     /// How the training data spelled its classes.
@@ -234,13 +210,32 @@ impl Schema {
 
     /// Remembers how a class is written, unless it already has a spelling.
     pub fn add_spelling(&mut self, text: &str) {
-        self.spellings.add(text);
+        if self.spellings.find(text).is_none() && self.label(text) == self.label_as_written(text) {
+            self.spellings.add(text);
+        }
     }
 
     /// The class that a label cell names: a number if it reads as one, and otherwise text.
     pub fn label(&self, text: &str) -> Label {
-        let known = self.spellings.find(text);
-        vocabulary::parse_label(known.map_or(text, |i| &self.spellings()[i]))
+        let answer = || missing::same_answer(self.spellings(), text).filter(|_| !self.version_1);
+        let known = self.spellings.find(text).or_else(answer);
+        self.label_as_written(known.map_or(text, |i| &self.spellings()[i]))
+    }
+
+    fn label_as_written(&self, text: &str) -> Label {
+        match self.verbatim_labels {
+            true => text.into(),
+            false => vocabulary::parse_label(text),
+        }
+    }
+
+    /// Whether a label cell says that the label is missing, and is no class of the training data.
+    pub fn lacks_label(&self, text: &str) -> bool {
+        let gap = match self.version_1 {
+            true => missing::is_missing_in_version_1(text),
+            false => is_gap(text),
+        };
+        (gap || text.eq_ignore_ascii_case("nan")) && self.spellings.find_exact(text).is_none()
     }
 
     /// A class as the training data wrote it, such as `+1` for 1.

@@ -1,14 +1,14 @@
 //! The schema as the model file holds it.
 //!
-//! bincode writes fields and variants by position. Saved models must keep opening, so never
-//! reorder or change these types: a new kind of column or source is a new last variant.
+//! Version 2 writes fields by name, so a new one needs only a default. Version 1 wrote fields and
+//! variants by position, so never reorder or change the types that it uses.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Error, Role, Schema, Vocabulary};
+use super::{Column, Error, Extra, Notation, Role, Schema, Vocabulary};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct StoredSchema {
+pub(crate) struct StoredSchemaV1 {
     source: StoredSource,
     columns: Vec<(String, StoredRole)>,
     spellings: Vec<String>,
@@ -33,6 +33,35 @@ enum StoredRole {
     },
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct StoredSchema {
+    sparse_base: Option<u32>,
+    columns: Vec<(String, StoredRole)>,
+    /// By position, only for the columns that have any: a sparse table has very many without.
+    details: Vec<(usize, Notation, Vec<Extra>)>,
+    weight_column: Option<usize>,
+    spellings: Vec<String>,
+    verbatim_labels: bool,
+    counts: Option<Vec<u64>>,
+    version_1: bool,
+}
+
+impl From<StoredSchemaV1> for StoredSchema {
+    fn from(old: StoredSchemaV1) -> Self {
+        Self {
+            sparse_base: match old.source {
+                StoredSource::Table => None,
+                StoredSource::Sparse { base } => Some(base),
+            },
+            columns: old.columns,
+            spellings: old.spellings,
+            version_1: true,
+            ..Self::default()
+        }
+    }
+}
+
 impl From<&Schema> for StoredSchema {
     fn from(schema: &Schema) -> Self {
         let store = |column: &Column| {
@@ -47,13 +76,24 @@ impl From<&Schema> for StoredSchema {
             };
             (column.name.clone(), role)
         };
+        let details = |(i, column): (usize, &Column)| {
+            let any = column.notation != Notation::default() || !column.extras.is_empty();
+            any.then(|| (i, column.notation.clone(), column.extras.clone()))
+        };
         Self {
-            source: match schema.sparse_base {
-                None => StoredSource::Table,
-                Some(base) => StoredSource::Sparse { base },
-            },
+            sparse_base: schema.sparse_base,
             columns: schema.columns.iter().map(store).collect(),
+            details: schema
+                .columns
+                .iter()
+                .enumerate()
+                .filter_map(details)
+                .collect(),
+            weight_column: schema.weight_column,
             spellings: schema.spellings().to_vec(),
+            verbatim_labels: schema.verbatim_labels,
+            counts: schema.counts.clone(),
+            version_1: schema.version_1,
         }
     }
 }
@@ -62,7 +102,7 @@ impl TryFrom<StoredSchema> for Schema {
     type Error = Error;
 
     fn try_from(stored: StoredSchema) -> Result<Self, Error> {
-        let restore = |(name, role)| {
+        let restore = |(name, role): (String, _)| {
             let role = match role {
                 StoredRole::Ignored => Role::Ignored,
                 StoredRole::Label => Role::Label,
@@ -72,16 +112,35 @@ impl TryFrom<StoredSchema> for Schema {
                     fill: fill.map(|category| usize::try_from(category).unwrap_or(usize::MAX)),
                 },
             };
-            Ok(Column { name, role })
+            Ok(Column::new(name, role))
         };
         let columns = stored.columns.into_iter().map(restore);
-        Ok(Self {
-            sparse_base: match stored.source {
-                StoredSource::Table => None,
-                StoredSource::Sparse { base } => Some(base),
-            },
+        let mut columns: Vec<Column> = columns.collect::<Result<_, Error>>()?;
+        for (i, notation, extras) in stored.details {
+            let column = columns
+                .get_mut(i)
+                .ok_or(Error::Invalid("a column is missing"))?;
+            (column.notation, column.extras) = (notation, extras);
+        }
+        let schema = Self {
+            sparse_base: stored.sparse_base,
             spellings: Vocabulary::new(stored.spellings)?,
-            ..Self::new(columns.collect::<Result<_, Error>>()?)?
-        })
+            verbatim_labels: stored.verbatim_labels,
+            counts: stored.counts,
+            version_1: stored.version_1,
+            ..Self::new(columns)?
+        };
+        let categories = schema.category_places().count();
+        if schema
+            .counts
+            .as_ref()
+            .is_some_and(|counts| counts.len() != categories)
+        {
+            return Err(Error::Invalid("the counts are not those of the categories"));
+        }
+        stored
+            .weight_column
+            .into_iter()
+            .try_fold(schema, Self::with_weight_column)
     }
 }

@@ -77,20 +77,52 @@ fn labels_come_back_as_they_were_written() {
 }
 
 #[test]
-fn the_stored_bytes_never_change_and_damage_is_refused() {
+fn a_version_1_schema_keeps_its_rules_and_damage_is_refused() {
     let bytes = b"\x01\x01\x04\x02id\x00\x06RestBP\x02\x01\0\0\0\0\0\0\0\x40\x01y\x01\
                   \x01t\x03\x02\x011\x03red\x01\x01\x01\x02+1";
-    let config = bincode::config::standard();
-    let schema = example().with_sparse_base(1);
-    let written = bincode::serde::encode_to_vec(StoredSchema::from(&schema), config);
-    assert_eq!(written.unwrap(), bytes);
-
     let read = |bytes: &[u8]| {
-        let decoded = bincode::serde::decode_from_slice::<StoredSchema, _>(bytes, config);
-        Schema::try_from(decoded.unwrap().0)
+        let config = bincode::config::standard();
+        let decoded = bincode::serde::decode_from_slice::<StoredSchemaV1, _>(bytes, config);
+        Schema::try_from(StoredSchema::from(decoded.unwrap().0))
     };
-    assert_eq!(read(bytes), Ok(schema));
+    let (old, new) = (read(bytes).unwrap(), example().with_sparse_base(1));
+    assert_eq!((old.columns(), old.sparse_base()), (new.columns(), Some(1)));
+    let saved_again = Schema::try_from(StoredSchema::from(&old)).unwrap();
+    for (column, text, then, now) in [
+        (3, "None", Some(Encoded::Unseen), Encoded::Filled),
+        (1, "NaN", None, Encoded::Filled),
+        (1, "$5", None, Encoded::Plain),
+    ] {
+        let encode = |schema: &Schema| schema.encode(column, Cell::Text(text), &mut [0.0; 3]).ok();
+        assert_eq!((encode(&saved_again), encode(&new)), (then, Some(now)));
+    }
+    assert!(new.lacks_label("-") && !old.lacks_label("-"));
     let mut bad_fill = *bytes;
     bad_fill[bytes.len() - 5] = 2;
     assert!(read(&bad_fill).is_err());
+}
+
+#[test]
+fn everything_is_stored_and_an_erased_schema_still_merges() {
+    let mut columns = example().columns;
+    columns[1].notation = Notation::Date {
+        order: Some(DateOrder::Day),
+    };
+    columns[1].extras = vec![Extra::Missing];
+    let spellings = Vocabulary::new(["1.1", "1.10"]).unwrap();
+    let whole = Schema::new(columns)
+        .unwrap()
+        .with_spellings(spellings)
+        .with_weight_column(0)
+        .unwrap();
+    assert_eq!(whole.indicators(), [false, true, true, true]);
+    let (mut schema, row) = (
+        whole.clone(),
+        crate::Rows::new(&[5.0, 0.0, 0.0, 1.0], 4).unwrap(),
+    );
+    schema.start_counting();
+    schema.learned(row);
+    schema.forgot(row);
+    assert!(schema.columns != whole.columns && schema.encodes_like(&whole));
+    assert_eq!(Schema::try_from(StoredSchema::from(&schema)), Ok(schema));
 }

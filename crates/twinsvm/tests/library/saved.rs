@@ -87,8 +87,8 @@ fn version_1_files_open_whole_and_go_on_learning() {
             probe(expected.feature_map().width()),
         );
         assert_eq!(
-            (model.params(), model.schema()),
-            (expected.params(), expected.schema())
+            (model.params(), model.schema().map(Schema::columns)),
+            (expected.params(), expected.schema().map(Schema::columns))
         );
         assert_eq!(
             (model.rows(), model.can_learn()),

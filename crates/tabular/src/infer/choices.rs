@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use twinsvm::schema::{Role, Schema, name_key};
+use twinsvm::schema::{Column, Role, Schema};
 
-use crate::error::{Fault, column_title};
+use crate::error::Fault;
 use crate::format::layout::{Declared, Format, Layout};
+use crate::spec::{columns, numbered};
 
 /// The user's part in a survey. A column is a name, a number from 1, or a range such as `2-5`.
 #[derive(Clone, Debug, Default)]
@@ -16,8 +17,11 @@ pub struct Choices {
     pub ignore: Vec<String>,
     /// Columns to use even if they look like ids.
     pub keep: Vec<String>,
-    /// Columns to one-hot code even if they hold numbers.
+    /// Columns to one-hot code even if they hold numbers or dates. Naming the label column makes
+    /// classes of `None`, `NA` and the like.
     pub text: Vec<String>,
+    /// The column that gives each row its weight.
+    pub weight: Option<String>,
     /// What will be fitted, which fixes the sample.
     pub params: twinsvm::Params,
     /// Takes each column's use from this schema of the same file, in place of the choices above,
@@ -34,11 +38,12 @@ pub(crate) enum Use {
     Text,
     Ignored,
     Label,
+    Weight,
 }
 
 impl Use {
     pub fn is_input(self) -> bool {
-        !matches!(self, Self::Label | Self::Ignored)
+        !matches!(self, Self::Label | Self::Ignored | Self::Weight)
     }
 }
 
@@ -80,28 +85,41 @@ impl Choices {
         check("--ignore", &self.ignore, |role| *role == Role::Ignored)?;
         check("--keep", &self.keep, |role| role.width() > 0)?;
         check("--text", &self.text, |role| {
-            matches!(role, Role::Text { .. })
-        })
+            matches!(role, Role::Text { .. } | Role::Label)
+        })?;
+        match &self.weight {
+            Some(spec) if meant(spec) != schema.weight_column().map(|i| i..i + 1) => Err(format!(
+                "--weight {spec} is not how the --like model reads its columns"
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// The use of each column of a file that has columns.
     pub(crate) fn uses(&self, layout: &Layout) -> Result<Vec<Use>, Fault> {
         if layout.format == Format::Libsvm {
-            if self.label.is_some() || !self.text.is_empty() {
+            if self.label.is_some() || self.weight.is_some() || !self.text.is_empty() {
                 return Err(Fault::new(
-                    "--label and --text do not apply to LIBSVM files",
+                    "--label, --text and --weight do not apply to LIBSVM files",
                 ));
             }
             return Ok(Vec::new());
         }
         if let Some(schema) = &self.roles {
-            let use_of = |role: &Role| match role {
+            let kept: Vec<_> = self
+                .keep
+                .iter()
+                .flat_map(|spec| columns(spec, &layout.names))
+                .collect();
+            let use_of = |(i, column): (usize, &Column)| match column.role {
+                _ if Some(i) == schema.weight_column() => Use::Weight,
                 Role::Number { .. } => Use::Kept,
+                Role::Text { .. } if kept.iter().any(|kept| kept.contains(&i)) => Use::Kept,
                 Role::Text { .. } => Use::Text,
                 Role::Label => Use::Label,
                 Role::Ignored => Use::Ignored,
             };
-            let uses: Vec<Use> = schema.columns().iter().map(|c| use_of(&c.role)).collect();
+            let uses: Vec<Use> = schema.columns().iter().enumerate().map(use_of).collect();
             if uses.len() != layout.names.len() || !uses.contains(&Use::Label) {
                 return Err(Fault::new("the given roles are those of another file"));
             }
@@ -122,68 +140,31 @@ impl Choices {
                 uses[columns(spec, &layout.names)?].fill(chosen);
             }
         }
+        let single = |spec: &String, what: &str| match columns(spec, &layout.names)? {
+            range if range.len() == 1 => Ok(range.start),
+            _ => Err(Fault::new(format!("the {what} must be a single column"))),
+        };
+        if let Some(spec) = &self.weight {
+            uses[single(spec, "weight")?] = Use::Weight;
+        }
         let label = match &self.label {
             None => layout
                 .label
-                .or(uses.iter().rposition(|&u| u != Use::Ignored)),
-            Some(spec) => match columns(spec, &layout.names)? {
-                range if range.len() == 1 => Some(range.start),
-                _ => return Err(Fault::new("the label must be a single column")),
-            },
+                .or(uses.iter().rposition(|chosen| chosen.is_input())),
+            Some(spec) => Some(single(spec, "label")?),
         };
+        if label.is_some_and(|label| uses[label] == Use::Weight) {
+            return Err(Fault::new(
+                "one column cannot be both the label and the weight",
+            ));
+        }
         uses[label.ok_or_else(|| Fault::new("every column is ignored"))?] = Use::Label;
         Ok(uses)
     }
-}
 
-/// The first and last number that `5` or `2-7` stands for.
-pub(crate) fn numbered(spec: &str) -> Option<(usize, usize)> {
-    let (first, last) = spec.split_once('-').unwrap_or((spec, spec));
-    let (first, last) = (first.trim().parse().ok()?, last.trim().parse().ok()?);
-    (first <= last).then_some((first, last))
-}
-
-fn columns(spec: &str, names: &[String]) -> Result<Range<usize>, Fault> {
-    let count = names.len();
-    let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..count).filter(|&i| same(&names[i])).collect()
-    };
-    let mut found = matching(&|name| name == spec.trim());
-    if let Some((first, last)) = numbered(spec).filter(|&(a, b)| a >= 1 && b <= count) {
-        return match found
-            .iter()
-            .map(|column| column + 1)
-            .find(|&named| first == last && named != first)
-        {
-            Some(named) => Err(Fault::new(format!(
-                "{spec} is the name of column {named} and also a column number; \
-                 write {named}-{named} for the name, or {first}-{last} for the number"
-            ))),
-            None => Ok(first - 1..last),
-        };
-    }
-    if found.is_empty() {
-        found = matching(&|name| !name.is_empty() && name_key(name) == name_key(spec));
-    }
-    match found[..] {
-        [column] => Ok(column..column + 1),
-        [] => {
-            let mut problem = format!("there is no column {spec:?}; columns are 1 to {count}");
-            let named = names
-                .iter()
-                .enumerate()
-                .filter(|(_, name)| !name.is_empty());
-            let titles: Vec<_> = named
-                .take(12)
-                .map(|(i, name)| column_title(i, name))
-                .collect();
-            if !titles.is_empty() {
-                problem += &format!(", such as {}", titles.join(", "));
-            }
-            Err(Fault::new(problem))
-        }
-        _ => Err(Fault::new(format!(
-            "more than one column is named {spec:?}; give its number"
-        ))),
+    /// Whether the user wants each label as it is written.
+    pub(crate) fn labels_are_text(&self, names: &[String], label: usize) -> bool {
+        let mut chosen = self.text.iter().flat_map(|spec| columns(spec, names));
+        chosen.any(|range| range.contains(&label))
     }
 }
