@@ -2,7 +2,10 @@
 //! max Σ αᵢ − ½‖Σ αᵢ uᵢ‖² with 0 ≤ αᵢ ≤ Cᵢ.
 //!
 //! The solver is dual coordinate descent with shrinking (Hsieh, Chang, Lin, Keerthi and
-//! Sundararajan, 2008). It stops on the duality gap, computed over every row.
+//! Sundararajan, 2008). It stops on the duality gap, computed over every row. Where it crawls, as
+//! without a ridge on columns that one class never varies, Newton steps finish the job.
+
+mod interior;
 
 use linalg_core::simd::{axpy, dot};
 use linalg_core::vectorised;
@@ -10,9 +13,16 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
+use self::interior::Interior;
 use super::plane::{Plane, Report, Solution};
 use crate::progress::Meter;
 use crate::{Dataset, Error, Params, Result};
+
+/// Descent gets this many passes, or one for each dimension, before Newton steps are tried. By
+/// then it has cost more than they will.
+const DESCENT_PASSES: usize = 1000;
+/// Newton steps that have not converged by then have met the limits of rounding.
+const NEWTON_STEPS: usize = 100;
 
 /// The rows of the problem, with the dual point that the last solve reached.
 pub(super) struct Hinge {
@@ -53,6 +63,7 @@ impl Hinge {
         let (mut visits, budget) = (0, params.max_passes.saturating_mul(len));
         let mut active: Vec<u32> = (0..len as u32).collect();
         let mut gap_wanted = f64::INFINITY;
+        let mut newton_at = DESCENT_PASSES.max(self.dim) * len;
         loop {
             // Sweep the rows that may still move until they look solved, then check all rows.
             let (round_end, mut threshold) = (budget.min(visits + 8 * len), f64::INFINITY);
@@ -81,9 +92,67 @@ impl Hinge {
                     report,
                 });
             }
+            if visits >= newton_at {
+                newton_at = usize::MAX;
+                if let Some(solution) = self.newton(bounds, params, visits.div_ceil(len), meter)? {
+                    return Ok(solution);
+                }
+            }
             gap_wanted = (0.02 * gap).max(0.3 * params.tolerance * primal);
             meter.advance(0)?;
         }
+    }
+
+    /// Solves afresh by Newton steps, which count as passes after those `done`. Unless they reach
+    /// the tolerance, the descent is left as it was.
+    fn newton(
+        &mut self,
+        bounds: &[f64],
+        params: &Params,
+        done: usize,
+        meter: &Meter,
+    ) -> Result<Option<Solution>> {
+        let mut point = Interior::new(&self.rows, self.dim, bounds);
+        for passes in done + 1..=params.max_passes.min(done + NEWTON_STEPS) {
+            meter.advance(0)?;
+            match point.step(meter) {
+                Err(Error::Numerical(_)) => break,
+                stepped => stepped?,
+            }
+            let alpha: Vec<f64> = point
+                .alpha()
+                .zip(bounds)
+                .map(|(alpha, bound)| alpha.min(*bound))
+                .collect();
+            let gap = self.relative_gap(&point.v, &alpha, bounds);
+            if gap <= params.tolerance {
+                let report = Report {
+                    duality_gap: Some(gap),
+                    passes,
+                    converged: true,
+                    rebuilds: 0,
+                };
+                let plane = point.v;
+                self.alpha = alpha;
+                return Ok(Some(Solution { plane, report }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The gap between any plane and any dual point, over the plane's objective. Large rows
+    /// magnify the rounding of α, so Σ αᵢ uᵢ would be a worse plane than the one Newton steps keep.
+    fn relative_gap(&self, v: &[f64], alpha: &[f64], bounds: &[f64]) -> f64 {
+        let (mut gap, mut loss, mut apart) = (0.0, 0.0, v.to_vec());
+        vectorised!(|simd| {
+            for (index, row) in self.rows.chunks_exact(self.dim).enumerate() {
+                let slope = dot(simd, row, v) - 1.0;
+                gap += row_gap(alpha[index], bounds[index], slope);
+                loss += bounds[index] * (-slope).max(0.0);
+                axpy(simd, -alpha[index], row, &mut apart);
+            }
+            (gap + 0.5 * dot(simd, &apart, &apart)) / (loss + 0.5 * dot(simd, v, v))
+        })
     }
 
     /// Brings α within new bounds, and makes v = Σ αᵢ uᵢ again.
@@ -216,4 +285,49 @@ pub fn linear_svm(data: &Dataset, c: f64) -> Result<Plane> {
         w,
         b,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    /// Rows of eight values that mostly lie on one side. The last four are sparse, and `scale` big.
+    fn problem(scale: f64) -> Hinge {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+        let value = |index: usize| match index % 8 {
+            ..4 => rng.random_range(-0.7..1.0),
+            _ => scale * rng.random_range(-1.0..1.0) * f64::from(rng.random_bool(0.4)),
+        };
+        Hinge::new((0..200 * 8).map(value).collect(), 8)
+    }
+
+    #[test]
+    fn newton_steps_find_the_plane_that_descent_does() {
+        let (params, meter) = (Params::default().tolerance(1e-10), Meter::new(None, "", 1));
+        let bounds: Vec<f64> = (0..200).map(|row| 0.01 * f64::from(1 + row % 3)).collect();
+        let descended = problem(1.0).solve(&bounds, &params, &meter).unwrap();
+        assert!(descended.report.passes < DESCENT_PASSES);
+        let stepped = problem(1.0)
+            .newton(&bounds, &params, 0, &meter)
+            .unwrap()
+            .unwrap();
+        for (a, b) in descended.plane.iter().zip(&stepped.plane) {
+            assert!((a - b).abs() < 1e-4, "{a} {b}");
+        }
+    }
+
+    #[test]
+    fn columns_of_very_different_sizes_converge() {
+        let meter = Meter::new(None, "", 1);
+        let report = |params| {
+            problem(1e4)
+                .solve(&[1.0; 200], &params, &meter)
+                .unwrap()
+                .report
+        };
+        assert!(!report(Params::default().max_passes(DESCENT_PASSES)).converged);
+        assert!(report(Params::default()).converged);
+    }
 }
