@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
-use twinsvm::Ranking;
+use twinsvm::{Confusion, Dataset, Label, Metric, Ranking, Rows};
 
 use crate::Error;
 
@@ -48,33 +48,21 @@ impl Measure {
         truth: &Truth,
         answers: &Answers,
     ) -> Result<Option<f64>, twinsvm::Error> {
-        if self == Self::Auc {
-            let Truth {
-                ids,
-                weights,
-                classes,
-            } = truth;
-            let scores = answers.scores_of_all(*classes);
-            return Ranking::mean_over_classes(
-                &scores,
-                ids,
-                *classes,
-                weights.as_deref(),
-                Ranking::auc,
-            );
-        }
-        let counts = truth.count(&answers.predicted);
-        let sum = |part: fn(&Count) -> f64| counts.iter().map(part).sum::<f64>();
-        let mean = |figure: fn(&Count) -> f64| {
-            let present = counts.iter().filter(|count| count.actual > 0.0);
-            share(present.clone().map(figure).sum(), present.count() as f64)
+        let metric = match self {
+            Self::Accuracy => Metric::Accuracy,
+            Self::BalancedAccuracy => Metric::BalancedAccuracy,
+            Self::F1 => Metric::F1,
+            Self::Auc => {
+                let Truth {
+                    ids,
+                    weights,
+                    classes,
+                } = truth;
+                let (scores, weights) = (answers.scores_of_all(*classes), weights.as_deref());
+                return Ranking::mean_over_classes(&scores, ids, *classes, weights, Ranking::auc);
+            }
         };
-        Ok(Some(match (self, &counts[..]) {
-            (Self::BalancedAccuracy, _) => mean(Count::recall),
-            (Self::F1, [_, later]) => later.f1(),
-            (Self::F1, _) => mean(Count::f1),
-            _ => share(sum(|count| count.right), sum(|count| count.actual)),
-        }))
+        Ok(Some(truth.confusion(&answers.predicted)?.score(metric)))
     }
 }
 
@@ -142,38 +130,18 @@ impl Truth {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
-    pub fn count(&self, predicted: &[u32]) -> Vec<Count> {
-        let mut counts = vec![Count::default(); self.classes];
-        for (row, (&actual, &predicted)) in self.ids.iter().zip(predicted).enumerate() {
-            let weight = self.weight(row);
-            counts[actual as usize].actual += weight;
-            counts[predicted as usize].predicted += weight;
-            if actual == predicted {
-                counts[actual as usize].right += weight;
-            }
+    /// Counts predictions over all the classes, whether these rows have them or not.
+    pub fn confusion(&self, predicted: &[u32]) -> Result<Confusion, twinsvm::Error> {
+        let classes: Vec<Label> = (0..self.classes).map(Label::from).collect();
+        let no_features = vec![0.0; self.ids.len()];
+        let mut data = Dataset::from_ids(
+            Rows::new(&no_features, 1)?,
+            classes.clone(),
+            self.ids.clone(),
+        )?;
+        if let Some(weights) = &self.weights {
+            data = data.with_weights(weights)?;
         }
-        counts
+        Ok(Confusion::of(&data, &classes, predicted.iter().copied()))
     }
-}
-
-/// The weight of the rows that are of a class, that are predicted as it, and that are both.
-#[derive(Clone, Default)]
-pub(crate) struct Count {
-    pub actual: f64,
-    pub predicted: f64,
-    pub right: f64,
-}
-
-impl Count {
-    pub fn recall(&self) -> f64 {
-        share(self.right, self.actual)
-    }
-
-    pub fn f1(&self) -> f64 {
-        share(2.0 * self.right, self.actual + self.predicted)
-    }
-}
-
-pub(crate) fn share(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { part / whole } else { 0.0 }
 }

@@ -105,7 +105,7 @@ impl Bench {
         let (rows, bench) = (rows(&x)?, &mut self.bench);
         let outcome = threads::run(x.py(), jobs, usize::MAX, |interrupt| {
             let data = Dataset::new(rows, &ids)?;
-            Ok(bench.run(dataset, &data, &|_| (), Some(&|_| interrupt.check())))
+            Ok(bench.run(dataset, &data, None, &|_| (), Some(&|_| interrupt.check())))
         })?;
         outcome.map_err(value_error)
     }

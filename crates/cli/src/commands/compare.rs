@@ -8,6 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use experiments::{Bench, Measure, Progress, Protocol};
 use tabular::{Batch, Labels};
+use twinsvm::schema::Schema;
 use twinsvm::{Dataset, Kernel, Params};
 
 use crate::describe::reading_notes;
@@ -32,7 +33,7 @@ pub struct Compare {
     #[arg(short, long, visible_alias = "out", value_name = "DIR")]
     output: Option<PathBuf>,
     /// The kernels to compare under
-    #[arg(long, value_delimiter = ',', value_parser = one_of(Kernel::ALL, Kernel::name))]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Protocol::KERNELS, Kernel::name))]
     #[arg(default_values_t = Protocol::default().kernels)]
     kernel: Vec<Kernel>,
     /// The most landmarks that a model may have [default: every row of up to 1000, else 500]
@@ -88,7 +89,7 @@ impl Compare {
         }
         let batches = self.data.iter().map(|path| self.load(path));
         let batches = batches.collect::<Result<Vec<_>>>()?;
-        let datasets = batches.iter().map(Batch::dataset);
+        let datasets = batches.iter().map(|(batch, _)| batch.dataset());
         let datasets = datasets.collect::<Result<Vec<_>, _>>()?;
         let named: Vec<_> = short_names(&self.data).into_iter().zip(datasets).collect();
         for (name, data) in &named {
@@ -107,8 +108,8 @@ impl Compare {
         let bar = Bar::new();
         let show =
             |Progress { stage, done, total }: Progress| bar.show(stage, done as u64, total as u64);
-        for (name, data) in &named {
-            bench.run(name, data, &show, None)?;
+        for ((name, data), (_, schema)) in named.iter().zip(&batches) {
+            bench.run(name, data, Some(schema), &show, None)?;
         }
         bar.clear();
         let comparison = bench.finish()?;
@@ -134,7 +135,7 @@ impl Compare {
         print(&(printable(&format!("{name}: saved {}", path.display())) + "\n"))
     }
 
-    fn load(&self, path: &Path) -> Result<Batch> {
+    fn load(&self, path: &Path) -> Result<(Batch, Schema)> {
         let bar = Bar::new();
         let mut table = self.columns.header.open(path, None, &bar)?;
         let survey = table.survey(&self.columns.choices(&Params::default().seed(self.seed)))?;
@@ -147,7 +148,7 @@ impl Compare {
         {
             tell("note", &format!("{}: {note}", table.name()));
         }
-        Ok(rows)
+        Ok((rows, survey.schema))
     }
 }
 

@@ -44,7 +44,7 @@ pub fn compare(
         bench.add_dataset(name, data.ids(), data.rows().width())?;
     }
     for &(name, data) in datasets {
-        bench.run(name, data, watcher, None)?;
+        bench.run(name, data, None, watcher, None)?;
     }
     bench.finish()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use twinsvm::schema::Schema;
 use twinsvm::{Dataset, Model, ProgressFn};
 
 use super::Bench;
@@ -18,7 +19,8 @@ const MOST_RETRIES: usize = 5;
 
 impl Bench {
     /// Runs our methods under each kernel on a data set that was added. Nothing else runs while a
-    /// fit is timed. `proceed` is asked now and then during the fits, and can cancel them.
+    /// fit is timed. The fits use `schema` and `proceed` as after [`Dataset::with_schema`] and
+    /// [`Dataset::with_progress`], at every rate of noise.
     ///
     /// A point of the grid that cannot be fitted is left out, and a method with none left is
     /// [`Skipped`]. It is an error if all are.
@@ -26,6 +28,7 @@ impl Bench {
         &mut self,
         dataset: &str,
         data: &Dataset,
+        schema: Option<&Schema>,
         watcher: Watcher,
         proceed: Option<&ProgressFn>,
     ) -> Result<(), Error> {
@@ -34,10 +37,12 @@ impl Bench {
         let protocol = &comparison.protocol;
         let (mut cells, mut skipped) = (Vec::new(), Vec::new());
         for &noise in &protocol.noise {
-            let classes = data.classes().to_vec();
-            let mut taught = Dataset::from_ids(data.rows(), classes, split.noisy_ids(noise))?;
-            if let Some(weights) = data.weights() {
-                taught = taught.with_weights(weights)?;
+            let mut taught = match noise > 0.0 {
+                true => relabelled(data, split.noisy_ids(noise))?,
+                false => data.clone(),
+            };
+            if let Some(schema) = schema {
+                taught = taught.with_schema(schema)?;
             }
             if let Some(proceed) = proceed {
                 taught = taught.with_progress(proceed);
@@ -79,6 +84,14 @@ impl Bench {
         comparison.cells.extend(cells);
         comparison.skipped.extend(skipped);
         Ok(())
+    }
+}
+
+fn relabelled<'a>(data: &'a Dataset, ids: Vec<u32>) -> Result<Dataset<'a>, twinsvm::Error> {
+    let relabelled = Dataset::from_ids(data.rows(), data.classes().to_vec(), ids)?;
+    match data.weights() {
+        Some(weights) => relabelled.with_weights(weights),
+        None => Ok(relabelled),
     }
 }
 

@@ -1,10 +1,10 @@
 //! The ROC, precision–recall and calibration curves.
 
-use twinsvm::Ranking;
+use twinsvm::{Confusion, Ranking};
 
 use super::{Evaluation, Outputs};
 use crate::chart::{Axis, Figure, GREY, INK, Mark, Panel, Point, Series, colour};
-use crate::measure::{Count, Truth, share};
+use crate::measure::Truth;
 
 /// More curves than this cannot be told apart.
 const MOST_CURVES: usize = 10;
@@ -18,7 +18,7 @@ const LEAST_IN_BIN: usize = 10;
 pub(super) fn figure(
     evaluation: &Evaluation,
     truth: &Truth,
-    counts: &[Count],
+    counts: &Confusion,
     rankings: &[(usize, Ranking)],
 ) -> (Figure, String) {
     let mut drawn: Vec<_> = rankings
@@ -30,32 +30,31 @@ pub(super) fn figure(
         1..=MOST_CURVES => "A curve follows one class against the rest as its threshold falls. A ring marks the model's own decisions.".to_owned(),
         _ => format!("The {MOST_CURVES} largest classes, each against the rest. A ring marks the model's own decisions."),
     };
-    drawn.sort_by(|a, b| counts[b.0].actual.total_cmp(&counts[a.0].actual));
+    drawn.sort_by(|a, b| counts.support(b.0).total_cmp(&counts.support(a.0)));
     drawn.truncate(MOST_CURVES);
     drawn.sort_by_key(|(class, _)| *class);
 
     let diagonal = Series::new(Mark::Dashes, GREY, [(0.0, 0.0), (1.0, 1.0)]);
     let (mut roc, mut precision, mut legend) = (vec![diagonal.clone()], Vec::new(), Vec::new());
-    let total: f64 = counts.iter().map(|count| count.actual).sum();
+    let total = counts.total();
     for (index, (class, ranking)) in drawn.into_iter().enumerate() {
-        let (colour, count) = (colour(index), &counts[*class]);
-        let false_alarms = share(count.predicted - count.right, total - count.actual);
+        let (colour, class) = (colour(index), *class);
+        let (predicted, recall) = (predicted(counts, class), counts.recall(class));
+        let false_alarms = share(
+            predicted - counts.count(class, class),
+            total - counts.support(class),
+        );
         roc.push(Series::new(
             Mark::Line,
             colour,
             thinned(ranking.roc_curve()),
         ));
-        roc.push(Series::new(
-            Mark::Rings,
-            colour,
-            [(false_alarms, count.recall())],
-        ));
+        roc.push(Series::new(Mark::Rings, colour, [(false_alarms, recall)]));
         let curve = thinned(steps(&ranking.precision_recall_curve()));
         precision.push(Series::new(Mark::Line, colour, curve));
-        let decision =
-            (count.predicted > 0.0).then(|| (count.recall(), count.right / count.predicted));
+        let decision = (predicted > 0.0).then(|| (recall, counts.precision(class)));
         precision.push(Series::new(Mark::Rings, colour, decision));
-        legend.push((Mark::Line, colour, evaluation.name(*class)));
+        legend.push((Mark::Line, colour, evaluation.name(class)));
     }
     let mut panels = vec![
         panel("ROC", "False positive rate", "Recall", roc),
@@ -81,6 +80,17 @@ pub(super) fn figure(
         },
         caption,
     )
+}
+
+/// The weight of the rows that were predicted as a class.
+pub(super) fn predicted(counts: &Confusion, class: usize) -> f64 {
+    (0..counts.classes().len())
+        .map(|actual| counts.count(actual, class))
+        .sum()
+}
+
+pub(super) fn share(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
 }
 
 fn panel(title: &str, x: &str, y: &str, series: Vec<Series>) -> Panel {

@@ -2,16 +2,14 @@
 
 mod curves;
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
-use twinsvm::Ranking;
+use twinsvm::{Confusion, Metric, Ranking};
 
-use crate::measure::{Count, Truth, share};
+use crate::Error;
+use crate::measure::Truth;
 use crate::page::{figure, page};
 use crate::table::Table;
 use crate::text::{count, percent, printable, shortened, significant};
-use crate::{Answers, Error, Measure};
 
 /// With more classes, the commonest mistakes replace the confusion matrix.
 const MATRIX_CLASSES: usize = 30;
@@ -61,19 +59,19 @@ impl Evaluation<'_> {
             weights: self.weights.map(Vec::from),
             classes: self.classes.len(),
         };
-        let counts = truth.count(self.predicted);
+        let counts = truth.confusion(self.predicted)?;
         let (curves, caption) = curves::figure(self, &truth, &counts, &rankings);
         let introduction = html! {
             p { "Rows: " (count(self.actual.len())) ". Classes: " (count(self.classes.len())) "."
                 @if self.weights.is_some() { " Every figure counts a row by its weight." } }
         };
         let body = html! {
-            (self.headline(&truth, &rankings)?)
+            (self.headline(&counts, &rankings))
             (self.classes_table(&counts, &rankings).html())
             h2 { "Curves" }
             (figure(curves.svg(), &caption))
             h2 { "Mistakes" }
-            (self.mistakes(&truth, &counts))
+            (self.mistakes(&counts))
             (self.important_columns())
         };
         Ok(page(&printable(self.title), introduction, body))
@@ -117,27 +115,23 @@ impl Evaluation<'_> {
         shortened(&printable(&self.classes[class]), 30)
     }
 
-    fn headline(&self, truth: &Truth, rankings: &[(usize, Ranking)]) -> Result<Markup, Error> {
-        let answers = Answers {
-            predicted: self.predicted.to_vec(),
-            ..Answers::default()
-        };
+    fn headline(&self, counts: &Confusion, rankings: &[(usize, Ranking)]) -> Markup {
         let mean = |figure: fn(&Ranking) -> Option<f64>| {
             let figures = rankings.iter().filter_map(|(_, ranking)| figure(ranking));
             let figures: Vec<f64> = figures.collect();
             (!figures.is_empty()).then(|| crate::stats::mean(&figures))
         };
         let figures = [
-            ("accuracy", Measure::Accuracy.of(truth, &answers)?),
+            ("accuracy", Some(counts.accuracy())),
             (
                 "balanced accuracy",
-                Measure::BalancedAccuracy.of(truth, &answers)?,
+                Some(counts.score(Metric::BalancedAccuracy)),
             ),
-            ("F1", Measure::F1.of(truth, &answers)?),
+            ("F1", Some(counts.score(Metric::F1))),
             ("AUC", mean(Ranking::auc)),
             ("average precision", mean(Ranking::average_precision)),
         ];
-        Ok(html! {
+        html! {
             div.figures { @for (name, value) in figures {
                 @if let Some(value) = value { div { b { (percent(value)) "%" } (name) } }
             } }
@@ -145,10 +139,10 @@ impl Evaluation<'_> {
                 2 => { "F1, AUC and average precision are for finding “" (self.name(1)) "”." }
                 _ => { "F1, AUC and average precision are means over the classes, each against the rest." }
             } }
-        })
+        }
     }
 
-    fn classes_table(&self, counts: &[Count], rankings: &[(usize, Ranking)]) -> Table {
+    fn classes_table(&self, counts: &Confusion, rankings: &[(usize, Ranking)]) -> Table {
         let header = [
             "Class",
             "Rows",
@@ -159,19 +153,19 @@ impl Evaluation<'_> {
             "Average precision",
         ];
         let mut table = Table::new("Each class (%)", header);
-        for (class, count) in counts.iter().enumerate() {
+        for class in 0..self.classes.len() {
             let ranking = rankings.iter().find(|ranked| ranked.0 == class);
             let ranking = ranking.map(|(_, ranking)| ranking);
             let figures = [
-                (count.predicted > 0.0).then(|| count.right / count.predicted),
-                (count.actual > 0.0).then(|| count.recall()),
-                Some(count.f1()),
+                (curves::predicted(counts, class) > 0.0).then(|| counts.precision(class)),
+                (counts.support(class) > 0.0).then(|| counts.recall(class)),
+                Some(counts.f1(class)),
                 ranking.and_then(Ranking::auc),
                 ranking.and_then(Ranking::average_precision),
             ];
             let figures = figures.map(|figure| figure.map_or("–".to_owned(), percent));
             table.push(
-                [self.name(class), amount(count.actual)]
+                [self.name(class), amount(counts.support(class))]
                     .into_iter()
                     .chain(figures),
             );
@@ -182,19 +176,16 @@ impl Evaluation<'_> {
         table
     }
 
-    fn mistakes(&self, truth: &Truth, counts: &[Count]) -> Markup {
-        let mut cells = BTreeMap::new();
-        for (row, (&actual, &predicted)) in self.actual.iter().zip(self.predicted).enumerate() {
-            *cells
-                .entry((actual as usize, predicted as usize))
-                .or_insert(0.0) += truth.weight(row);
-        }
+    fn mistakes(&self, counts: &Confusion) -> Markup {
         let classes = 0..self.classes.len();
         if classes.len() > MATRIX_CLASSES {
-            let wrong = cells
-                .into_iter()
-                .filter(|((actual, predicted), _)| actual != predicted);
-            let mut wrong: Vec<_> = wrong.collect();
+            let pairs = classes
+                .clone()
+                .flat_map(|a| classes.clone().map(move |b| (a, b)));
+            let cells = pairs
+                .filter(|(a, b)| a != b)
+                .map(|(a, b)| ((a, b), counts.count(a, b)));
+            let mut wrong: Vec<_> = cells.filter(|cell| cell.1 > 0.0).collect();
             wrong.sort_by(|a, b| b.1.total_cmp(&a.1));
             let mut table = Table::new(
                 "The commonest mistakes",
@@ -212,9 +203,9 @@ impl Evaluation<'_> {
                 tbody { @for actual in classes.clone() { tr {
                     td { (self.name(actual)) }
                     @for predicted in classes.clone() {
-                        @let weight = cells.get(&(actual, predicted)).copied().unwrap_or(0.0);
+                        @let weight = counts.count(actual, predicted);
                         @let hue = if actual == predicted { "0 114 178" } else { "213 94 0" };
-                        @let depth = 0.55 * share(weight, counts[actual].actual).sqrt();
+                        @let depth = 0.55 * curves::share(weight, counts.support(actual)).sqrt();
                         td.zero[weight == 0.0] style=(format!("background: rgb({hue} / {depth:.2})")) { (amount(weight)) }
                     }
                 } } }

@@ -63,12 +63,21 @@ impl Default for Protocol {
 }
 
 impl Protocol {
+    /// The kernels that the grid is made for.
+    pub const KERNELS: &[Kernel] = &[Kernel::Linear, Kernel::Rbf, Kernel::Poly];
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         let fraction = self.train_fraction;
         let fault = if !(fraction > 0.0 && fraction <= 1.0) {
             format!("the train fraction must be above 0 and at most 1, not {fraction}")
         } else if self.landmark_cap == Some(0) {
             "the landmark cap must be at least 1".to_owned()
+        } else if let Some(kernel) = self
+            .kernels
+            .iter()
+            .find(|kernel| !Self::KERNELS.contains(kernel))
+        {
+            format!("the methods are compared under linear, rbf or poly kernels, not {kernel}")
         } else if let Some(rate) = self.noise.iter().find(|rate| !(0.0..1.0).contains(*rate)) {
             format!("a rate of noise must be at least 0 and below 1, such as 0.1, not {rate}")
         } else if self.metrics.is_empty() || self.noise.is_empty() {
