@@ -63,6 +63,9 @@ enum Task<'a> {
     Listed(&'a [usize]),
 }
 
+/// Is shown a block of rows: their positions, and their values row by row.
+pub type Show<'a> = dyn Fn(&[usize], &[f64]) + Sync + 'a;
+
 type GroupMoments = Vec<Option<Moments>>;
 
 impl Batch<'_> {
@@ -120,7 +123,15 @@ impl Batch<'_> {
 
     /// The moments of each group that has rows.
     pub fn moments(&self) -> Result<GroupMoments, Error> {
+        self.moments_showing(&|_, _| {})
+    }
+
+    /// As [`moments`](Self::moments). Every row that counts is also shown to `show` once, while it
+    /// is in the cache: in blocks, in any order, as positions and packed values.
+    pub fn moments_showing(&self, show: &Show) -> Result<GroupMoments, Error> {
         if self.rows.len() <= EXACT_ROWS {
+            let positions: Vec<usize> = (0..self.rows.len()).collect();
+            show(&positions, self.rows.row_major(&mut Vec::new()));
             let mut moments = vec![None; self.group_count];
             self.update(&mut moments, Change::Add)?;
             return Ok(moments);
@@ -148,7 +159,7 @@ impl Batch<'_> {
         let moments = parallel::reduce(
             0..tasks.len(),
             len.saturating_mul(dim * (dim + 64)),
-            &|task| self.sum(&tasks[task]),
+            &|task| self.sum(&tasks[task], show),
             &|left, right| Ok(left?.into_iter().zip(right?).map(merged).collect()),
         )?;
         self.check_range(&moments)?;
@@ -212,7 +223,7 @@ impl Batch<'_> {
         }
     }
 
-    fn sum(&self, task: &Task) -> Result<GroupMoments, Error> {
+    fn sum(&self, task: &Task, show: &Show) -> Result<GroupMoments, Error> {
         let len = match task {
             Task::Consecutive(rows) => rows.len(),
             Task::Listed(rows) => rows.len(),
@@ -282,6 +293,7 @@ impl Batch<'_> {
                     ),
                 );
             });
+            show(indices, rows);
             if !(self.proceed)(end - start) {
                 return Err(Error::Cancelled);
             }

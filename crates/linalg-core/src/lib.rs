@@ -19,7 +19,7 @@ pub mod simd;
 mod spread;
 mod tracker;
 
-pub use batch::{Batch, Change, RowMap, SKIP};
+pub use batch::{Batch, Change, RowMap, SKIP, Show};
 pub use cholesky::Cholesky;
 pub use dense::products;
 pub use embedding::Embedding;

@@ -223,6 +223,14 @@ impl Moments {
         }
     }
 
+    /// The same rows, measured from another point near them.
+    #[must_use]
+    pub fn shifted_to(&self, shift: Vec<f64>) -> Self {
+        let mut moved = Self::about(shift);
+        moved.add(self, 1.0);
+        moved
+    }
+
     /// Independent roundings add in quadrature.
     fn note_rounding(&mut self) {
         for index in 0..=self.dim() {

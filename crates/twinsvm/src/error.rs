@@ -116,6 +116,24 @@ pub enum Error {
     /// The rows to forget cannot have been learned.
     #[error("cannot forget these rows of class {0}: the model has not learned them")]
     NeverLearned(Label),
+    /// A row to forget is not among those that the model has.
+    #[error(
+        "cannot forget row {0} (counted from 0): the model has not learned it with this label and weight, or has already let it go"
+    )]
+    NotLearned(usize),
+    /// Forgetting would strip a kernel of the landmarks that the other rows need.
+    #[error(
+        "cannot forget these rows: they are landmarks, and the {kept} of {drawn} that would remain cannot serve the other rows; train again on the rows that should remain, or follow the latest rows with a window"
+    )]
+    TooFewLandmarks {
+        /// The landmarks that would remain.
+        kept: usize,
+        /// Those that the map was made with.
+        drawn: usize,
+    },
+    /// A stream with an automatic window has no one feature map and no exact set of rows.
+    #[error("a stream with an automatic window cannot {0}: give it a fixed window, or none")]
+    AutoWindow(&'static str),
     /// Forgetting would leave no rows.
     #[error("cannot forget every row: the model would be empty")]
     NothingLeft,

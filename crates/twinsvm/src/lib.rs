@@ -39,6 +39,7 @@ mod metrics;
 
 mod store;
 
+mod mixture;
 mod solve;
 
 mod model;

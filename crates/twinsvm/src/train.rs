@@ -62,6 +62,11 @@ impl Params {
         data: &Dataset,
         needs_two: bool,
     ) -> Result<Model> {
+        if self.auto_window && map.is_none() {
+            return data
+                .check_classes(needs_two)
+                .and_then(|()| Model::start_auto(self, data));
+        }
         let (map, data) = self.within_window(map, data, needs_two)?;
         Model::fit(self, map.as_ref(), &data, Algorithm::of(self))
     }
@@ -74,6 +79,9 @@ impl Params {
         needs_two: bool,
     ) -> Result<(Option<FeatureMap>, Cow<'d, Dataset<'d>>)> {
         data.check_classes(needs_two)?;
+        if self.auto_window {
+            return Err(Error::AutoWindow("keep to one feature map"));
+        }
         let Some(window) = self
             .window
             .filter(|&window| data.len() > window || data.count() < data.len())
@@ -132,7 +140,7 @@ impl Search {
 
     /// Whether the parameters leave anything to tune.
     pub fn has_work(&self) -> bool {
-        search::is_open(&self.params)
+        !self.params.auto_window && search::is_open(&self.params)
     }
 
     /// Chooses parameters. Large data is sampled.

@@ -2,7 +2,7 @@
 
 use super::v2::{self, Numbers};
 use crate::model::Stage;
-use crate::store::{ClassMoments, HeldRow, Store};
+use crate::store::{ClassMoments, HeldRow, Ledger, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params};
 
 impl<'a> From<&'a Model> for v2::Model<'a> {
@@ -20,6 +20,12 @@ impl<'a> From<&'a Model> for v2::Model<'a> {
             rebuilds: model.report.rebuilds,
             store: store(model.store.as_ref(), model.rows),
             warming_up: model.stage == Stage::WarmingUp,
+            watching: match &model.stage {
+                Stage::Watching(surprise) => Some(Numbers::of(surprise)),
+                _ => None,
+            },
+            lost_landmarks: model.lost_landmarks as u32,
+            mixture: model.mixture.as_deref().map(Into::into),
             schema: model.schema.as_ref().map(Into::into),
         }
     }
@@ -59,6 +65,8 @@ impl From<&Params> for v2::Params {
             tolerance: params.tolerance,
             max_passes: params.max_passes as u64,
             window: params.window.map(|window| window as u64),
+            auto_window: params.auto_window,
+            ledger: params.ledger,
         }
     }
 }
@@ -99,18 +107,46 @@ fn store(store: Option<&Store>, count: u64) -> v2::Store<'_> {
             .map(moments)
             .unwrap_or_default(),
         rows: rows.map(row).collect(),
+        ledger: match store {
+            Some(Store::Moments(_, ledger)) => ledger.into(),
+            _ => v2::Ledger::default(),
+        },
     }
 }
 
 fn moments(all: &ClassMoments) -> Vec<(v2::Label, v2::Moments<'_>)> {
-    let parts = all.moments.iter().map(|moments| moments.parts());
-    let stored = parts.map(|parts| v2::Moments {
-        shift: Numbers::of(&parts.shift),
-        triangle: Numbers::of(&parts.triangle),
-        compensation: Numbers::of(&parts.compensation),
-        noise: Numbers::of(&parts.noise),
-    });
+    let stored = all.moments.iter().map(|moments| (&**moments).into());
     all.classes.iter().map(Into::into).zip(stored).collect()
+}
+
+impl<'a> From<&'a linalg_core::Moments> for v2::Moments<'a> {
+    fn from(moments: &'a linalg_core::Moments) -> Self {
+        let parts = moments.parts();
+        Self {
+            shift: Numbers::of(&parts.shift),
+            triangle: Numbers::of(&parts.triangle),
+            compensation: Numbers::of(&parts.compensation),
+            noise: Numbers::of(&parts.noise),
+        }
+    }
+}
+
+impl From<&Ledger> for v2::Ledger<'_> {
+    fn from(ledger: &Ledger) -> Self {
+        let mut stored = Self {
+            complete: ledger.complete,
+            ..Self::default()
+        };
+        for (print, weight) in ledger.entries() {
+            if weight == 1.0 {
+                stored.plain.0.push(print);
+            } else {
+                stored.weighted.0.push(print);
+                stored.weights.0.to_mut().push(weight);
+            }
+        }
+        stored
+    }
 }
 
 fn row(row: &HeldRow) -> v2::Row<'_> {

@@ -35,6 +35,9 @@ pub(super) fn from_version_1(payload: &[u8]) -> Result<v2::Stored<'static>, Deco
             converged: old.converged,
             rebuilds: old.rebuilds,
             warming_up: old.provisional,
+            watching: None,
+            lost_landmarks: 0,
+            mixture: None,
             schema: old.schema.map(Into::into),
         })),
         v1::Stored::Sum(old) => v2::Stored::Sum(Box::new(v2::Sum {
@@ -62,6 +65,8 @@ fn params(old: v1::StoredParams) -> v2::Params {
         tolerance: old.tolerance,
         max_passes: old.max_passes,
         window: old.window,
+        auto_window: false,
+        ledger: true,
         class_weights: Vec::new(),
     }
 }
@@ -96,6 +101,7 @@ fn store(
         count,
         moments: classes.iter().map(label).zip(moments).collect(),
         rows: rows.into_iter().map(row).collect(),
+        ledger: v2::Ledger::default(),
     }
 }
 

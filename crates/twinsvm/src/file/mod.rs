@@ -10,6 +10,7 @@
 
 mod flatten;
 mod migration;
+mod mixture;
 mod replace;
 mod restore;
 mod v1;

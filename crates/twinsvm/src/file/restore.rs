@@ -11,15 +11,15 @@ use crate::features::Scaler;
 use crate::model::{Planes, Stage};
 use crate::params::Size;
 use crate::solve::Role;
-use crate::store::{ClassMoments, HeldRow, HeldRows, Store};
+use crate::store::{ClassMoments, HeldRow, HeldRows, Ledger, Print, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params, Report, Rows, Rule, limits};
 
-type Reason = Box<dyn std::error::Error>;
+pub(super) type Reason = Box<dyn std::error::Error>;
 
 /// Far more rows than anyone learns, yet safe to add to.
-const MOST_ROWS: u64 = 1 << 60;
+pub(super) const MOST_ROWS: u64 = 1 << 60;
 
-fn require(holds: bool, what: &str) -> Result<(), Reason> {
+pub(super) fn require(holds: bool, what: &str) -> Result<(), Reason> {
     if holds {
         Ok(())
     } else {
@@ -32,8 +32,27 @@ impl TryFrom<v2::Model<'_>> for Model {
 
     fn try_from(stored: v2::Model) -> Result<Self, Reason> {
         let params = Params::try_from(stored.params)?;
-        let map = map(stored.map, &params)?;
         let classes = classes(stored.classes)?;
+        require(
+            params.auto_window == stored.mixture.is_some() && stored.store.count < MOST_ROWS,
+            "counts",
+        )?;
+        let described = |mut model: Self| -> Result<Self, Reason> {
+            if let Some(schema) = stored.schema {
+                model.set_schema(schema.try_into()?)?;
+            }
+            Ok(model)
+        };
+        if let Some(mixture) = stored.mixture {
+            let mixture = mixture.restore(classes.len())?;
+            return described(Self::of_mixture(
+                &params,
+                mixture,
+                classes,
+                stored.store.count,
+            )?);
+        }
+        let map = map(stored.map, &params)?;
         let roles = Role::all(classes.len(), params.multiclass);
         let planes = Planes {
             weights: stored.weights.into_vec(),
@@ -63,17 +82,27 @@ impl TryFrom<v2::Model<'_>> for Model {
             "classes",
         )?;
         require(stored.rebuilds < MOST_ROWS, "counts")?;
-        require(
-            !stored.warming_up || store.as_ref().and_then(Store::rows).is_some(),
-            "held rows",
-        )?;
+        let stage = match stored.watching {
+            _ if stored.warming_up => Stage::WarmingUp,
+            Some(surprise) => Stage::Watching(surprise.into_vec()),
+            None => Stage::Settled,
+        };
+        let holds_rows = store.as_ref().and_then(Store::rows).is_some();
+        let is_equipped = match &stage {
+            Stage::Settled => true,
+            Stage::WarmingUp => holds_rows,
+            Stage::Watching(surprise) => {
+                sound(surprise, map.width() + 1) && (holds_rows || params.is_linear())
+            }
+        };
+        require(is_equipped, "held rows")?;
         let report = Report {
             duality_gap: stored.duality_gap,
             passes: stored.passes.try_into()?,
             converged: stored.converged,
             rebuilds: stored.rebuilds,
         };
-        let mut model = Self {
+        described(Self {
             params,
             map,
             classes,
@@ -82,18 +111,12 @@ impl TryFrom<v2::Model<'_>> for Model {
             rows,
             report,
             store,
-            stage: if stored.warming_up {
-                Stage::WarmingUp
-            } else {
-                Stage::Settled
-            },
+            stage,
+            lost_landmarks: stored.lost_landmarks.try_into()?,
+            mixture: None,
             inverses: Vec::new(),
             schema: None,
-        };
-        if let Some(schema) = stored.schema {
-            model.set_schema(schema.try_into()?)?;
-        }
-        Ok(model)
+        })
     }
 }
 
@@ -143,6 +166,8 @@ impl TryFrom<v2::Params> for Params {
             tolerance: stored.tolerance,
             max_passes: stored.max_passes.try_into()?,
             window: stored.window.map(usize::try_from).transpose()?,
+            auto_window: stored.auto_window,
+            ledger: stored.ledger,
         };
         params.check()?;
         Ok(params)
@@ -193,9 +218,10 @@ fn classes(stored: Vec<v2::Label>) -> Result<Vec<Label>, Reason> {
     Ok(classes)
 }
 
-fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, Reason> {
-    let (labels, moments): (Vec<_>, Vec<_>) = stored.moments.into_iter().unzip();
-    let restore = |stored: v2::Moments| {
+impl TryFrom<v2::Moments<'_>> for Moments {
+    type Error = linalg_core::Error;
+
+    fn try_from(stored: v2::Moments) -> Result<Self, Self::Error> {
         let parts = [
             stored.shift,
             stored.triangle,
@@ -203,14 +229,38 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
             stored.noise,
         ];
         let [shift, triangle, compensation, noise] = parts.map(Numbers::into_vec);
-        Moments::from_parts(MomentParts {
+        Self::from_parts(MomentParts {
             shift,
             triangle,
             compensation,
             noise,
         })
-        .map(Arc::new)
-    };
+    }
+}
+
+impl TryFrom<v2::Ledger<'_>> for Ledger {
+    type Error = Reason;
+
+    fn try_from(stored: v2::Ledger) -> Result<Self, Reason> {
+        let weights = stored.weights.into_vec();
+        let positive = weights
+            .iter()
+            .all(|weight| *weight > 0.0 && weight.is_finite());
+        require(
+            positive && weights.len() == stored.weighted.0.len(),
+            "fingerprints",
+        )?;
+        let plain = stored.plain.0.into_iter().map(|print: Print| (print, 1.0));
+        Ok(Self::from_entries(
+            plain.chain(stored.weighted.0.into_iter().zip(weights)),
+            stored.complete,
+        ))
+    }
+}
+
+fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, Reason> {
+    let (labels, moments): (Vec<_>, Vec<_>) = stored.moments.into_iter().unzip();
+    let restore = |stored| Moments::try_from(stored).map(Arc::new);
     let moments: Vec<_> = moments.into_iter().map(restore).collect::<Result<_, _>>()?;
     let restore = |v2::Row(values, label, weight)| HeldRow {
         values: values.0.into(),
@@ -252,5 +302,6 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
     Ok(Store::from_parts(
         (!moments.classes.is_empty()).then_some(moments),
         (rows.len() > 0).then_some(rows),
+        stored.ledger.try_into()?,
     ))
 }

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::mixture::Mixture;
 use crate::schema::StoredSchema;
 
 #[derive(Serialize, Deserialize)]
@@ -32,6 +33,11 @@ pub(super) struct Model<'a> {
     pub rebuilds: u64,
     pub store: Store<'a>,
     pub warming_up: bool,
+    /// The surprise of a stream that watches its map.
+    pub watching: Option<Numbers<'a>>,
+    pub lost_landmarks: u32,
+    /// If this is there, the map and the planes are not read.
+    pub mixture: Option<Mixture<'a>>,
     pub schema: Option<StoredSchema>,
 }
 
@@ -50,6 +56,36 @@ pub(super) struct Store<'a> {
     pub count: u64,
     pub moments: Vec<(Label, Moments<'a>)>,
     pub rows: Vec<Row<'a>>,
+    pub ledger: Ledger<'a>,
+}
+
+/// Fingerprints of five bytes each: those of weight 1, and the others with their weights.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Ledger<'a> {
+    pub complete: bool,
+    pub plain: Prints,
+    pub weighted: Prints,
+    pub weights: Numbers<'a>,
+}
+
+/// Written as one string of bytes.
+#[derive(Default)]
+pub(super) struct Prints(pub Vec<[u8; 5]>);
+
+impl Serialize for Prints {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0.as_flattened())
+    }
+}
+
+impl<'de> Deserialize<'de> for Prints {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match <&[u8]>::deserialize(deserializer)?.as_chunks() {
+            (prints, []) => Ok(Self(prints.to_vec())),
+            _ => Err(de::Error::custom("the ledger is cut short")),
+        }
+    }
 }
 
 /// Choices are stored by name.
@@ -73,6 +109,8 @@ pub(super) struct Params {
     pub tolerance: f64,
     pub max_passes: u64,
     pub window: Option<u64>,
+    pub auto_window: bool,
+    pub ledger: bool,
 }
 
 /// The kernel and the kind of scaling are those of the parameters.
@@ -105,6 +143,7 @@ pub(super) struct Moments<'a> {
 pub(super) struct Row<'a>(pub Numbers<'a>, pub Label, pub f64);
 
 /// Written as one string of little-endian bytes.
+#[derive(Default)]
 pub(super) struct Numbers<'a>(pub Cow<'a, [f64]>);
 
 impl<'a> Numbers<'a> {

@@ -40,6 +40,9 @@ impl Accumulator {
                 window,
             ));
         }
+        if params.auto_window {
+            return Err(Error::AutoWindow("sum rows in pieces"));
+        }
         if map.is_none() && !params.is_linear() {
             return Err(Error::MapRequired);
         }
@@ -82,7 +85,7 @@ impl Accumulator {
         let (params, store) = (&self.params, self.store.ok_or(Error::Empty)?);
         let map = match (&self.map, &store) {
             (Some(map), _) => map.clone(),
-            (None, Store::Moments(moments) | Store::Both(moments, _)) => {
+            (None, Store::Moments(moments, _) | Store::Both(moments, _)) => {
                 moments.linear_map(params, schema)?
             }
             (None, Store::Rows(held)) => {

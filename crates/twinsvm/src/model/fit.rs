@@ -40,6 +40,8 @@ impl Model {
                     .fold(Report::EXACT, |all, solved| all.and(solved.report)),
                 store: None,
                 stage: Stage::Settled,
+                lost_landmarks: 0,
+                mixture: None,
                 inverses: Vec::new(),
                 schema: data.schema.cloned(),
             })

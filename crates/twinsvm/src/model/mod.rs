@@ -13,6 +13,7 @@ pub(crate) use decision::Decider;
 pub(crate) use planes::{Planes, by_row};
 pub(crate) use resolve::Update;
 
+use crate::mixture::{Mixture, first_largest};
 use crate::schema::Schema;
 use crate::solve::Role;
 use crate::store::Store;
@@ -33,17 +34,23 @@ pub struct Model {
     /// A predict-only model has none.
     pub(crate) store: Option<Store>,
     pub(crate) stage: Stage,
+    /// How many landmarks have left the map with forgotten rows.
+    pub(crate) lost_landmarks: usize,
+    /// With an automatic window this predicts and learns, and there are no planes and no store.
+    pub(crate) mixture: Option<Box<Mixture>>,
     /// A cache of inverses, by role. It may be shorter than the roles.
     pub(crate) inverses: Vec<Option<Tracker>>,
     pub(crate) schema: Option<Schema>,
 }
 
 /// Whether a model's feature map is final.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Stage {
     Settled,
     /// A young stream holds its rows, and makes its map anew as they grow.
     WarmingUp,
+    /// An older one makes it anew only if the rows outgrow it. This is their surprise so far.
+    Watching(Vec<f64>),
 }
 
 impl Model {
@@ -58,6 +65,11 @@ impl Model {
 
     /// The position of each row's label in [`classes`](Self::classes).
     pub fn predict_ids<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<u32>> {
+        if self.mixture.is_some() {
+            let scores = self.scores(rows)?;
+            let rows = scores.chunks_exact(self.classes.len());
+            return Ok(rows.map(|scores| first_largest(scores) as u32).collect());
+        }
         self.decide(rows.into(), 1, Decider::winners)
     }
 
@@ -67,15 +79,47 @@ impl Model {
     ///   to the later class's.
     /// - Pairs: the votes, plus s / (3 (|s| + 1)) for the sum s of the class's margins m.
     /// - One against the rest: minus the distance to the class's plane.
+    /// - An automatic window: log-odds, centred on zero.
     pub fn scores<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
-        let classes = self.classes.len();
-        self.decide(rows.into(), classes, |decider, norms, values, out| {
+        let (rows, classes) = (rows.into(), self.classes.len());
+        if let Some(mixture) = &self.mixture {
+            return self
+                .map
+                .check_width(rows)
+                .and_then(|()| mixture.scores(rows));
+        }
+        self.decide(rows, classes, |decider, norms, values, out| {
             by_row(
                 decider.scores(norms, values, out.len() / classes),
                 classes,
                 out,
             );
         })
+    }
+
+    /// Whether the model gives [`probabilities`](Self::probabilities).
+    pub fn has_probabilities(&self) -> bool {
+        self.mixture.is_some()
+    }
+
+    /// The probability of each class, row by row.
+    pub fn probabilities<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
+        if !self.has_probabilities() {
+            return Err(Error::parameter(
+                "window",
+                "automatic for probabilities",
+                "fixed or unset",
+            ));
+        }
+        let mut scores = self.scores(rows)?;
+        for row in scores.chunks_exact_mut(self.classes.len()) {
+            let largest = row[first_largest(row)];
+            row.iter_mut()
+                .for_each(|score| *score = (*score - largest).exp());
+            let total: f64 = row.iter().sum();
+            row.iter_mut().for_each(|odds| *odds /= total);
+        }
+        Ok(scores)
     }
 
     /// Predicts `data` and counts the outcomes, over the classes of both.
@@ -119,7 +163,7 @@ impl Model {
     }
 
     /// The planes: for each pair of classes in order, that of the later class and then that of the
-    /// earlier; or, against the rest, one for each class.
+    /// earlier; or, against the rest, one for each class. An automatic window has none to show.
     pub fn planes(&self) -> Vec<Plane> {
         let zero: Vec<f64> = self
             .map
@@ -201,12 +245,19 @@ impl Model {
     /// Whether the model can learn, forget and merge.
     pub fn can_learn(&self) -> bool {
         self.store.is_some()
+            || self
+                .mixture
+                .as_ref()
+                .is_some_and(|mixture| mixture.learner.is_some())
     }
 
     /// Drops the moments and any held rows: the model predicts the same, is far smaller, and can
     /// learn no more. Landmarks, which are training rows, stay.
     #[must_use]
-    pub fn into_predict_only(self) -> Self {
+    pub fn into_predict_only(mut self) -> Self {
+        if let Some(mixture) = &mut self.mixture {
+            mixture.learner = None;
+        }
         Self {
             store: None,
             stage: Stage::Settled,

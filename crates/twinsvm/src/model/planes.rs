@@ -6,7 +6,7 @@ use linalg_core::{parallel, products, vectorised};
 use crate::{Error, FeatureMap, Result, Rows, Rule};
 
 /// f(x) = w · (φ(x) − origin) + b for each plane, in the frame of a feature map.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Planes {
     /// Every w, one after another.
     pub weights: Vec<f64>,

@@ -58,6 +58,12 @@ pub struct Params {
     pub max_passes: usize,
     /// Keep only this many of the latest rows. Default: all rows.
     pub window: Option<usize>,
+    /// Have a stream choose its own memory and renew its own features, to follow drift. It also
+    /// chooses γ, c, the ridge, the rule and the scaling, and cannot forget or merge. Default: no.
+    pub auto_window: bool,
+    /// Keep a fingerprint of each row, of five bytes and any weight, so that forgetting a row
+    /// that was never learned is refused. An endless stream may do without. Default: yes.
+    pub ledger: bool,
 }
 
 /// The four penalties of a pair of planes: see the fields of [`Params`].
@@ -113,12 +119,14 @@ impl Params {
             tolerance: 1e-4,
             max_passes: 2000,
             window: None,
+            auto_window: false,
+            ledger: true,
         }
     }
 
     setters!(method: Method, kernel: Kernel, gamma: f64, degree: u32, coef0: f64, landmarks: Landmarks,
         c1: f64, c2: f64, c3: f64, c4: f64, rule: Rule, scale: Scale, balanced: bool, class_weights: BTreeMap<Label, f64>,
-        multiclass: Multiclass, seed: u64, tolerance: f64, max_passes: usize, window: usize);
+        multiclass: Multiclass, seed: u64, tolerance: f64, max_passes: usize, window: usize, auto_window: bool, ledger: bool);
 
     /// Sets c₁ and c₂.
     #[must_use]
@@ -234,6 +242,22 @@ impl Params {
         )?;
         if let Some(window) = self.window {
             require(window > 1, "window", "2 or more", &window)?;
+            require(
+                !self.auto_window,
+                "window",
+                "unset if it is automatic",
+                &window,
+            )?;
+            self.check_incremental()?;
+        }
+        if self.auto_window {
+            let kernel = self.kernel.unwrap_or_default();
+            require(
+                kernel != Kernel::Poly,
+                "kernel",
+                "rbf or linear with an automatic window",
+                &kernel,
+            )?;
             self.check_incremental()?;
         }
         Ok(())

@@ -1,9 +1,14 @@
 //! What a model keeps of the rows that it has learned.
 
+mod ledger;
 mod moments;
+mod roll;
 mod rows;
 
+use ledger::Clerk;
+pub(crate) use ledger::{Ledger, Print};
 pub(crate) use moments::ClassMoments;
+pub(crate) use roll::{Remainder, Roll};
 pub(crate) use rows::{HeldRow, HeldRows, dataset};
 
 use crate::features::{Census, FeatureMap};
@@ -12,8 +17,8 @@ use crate::{Dataset, Error, Params, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Store {
-    /// All that least squares needs.
-    Moments(ClassMoments),
+    /// All that least squares needs, and which rows are in it.
+    Moments(ClassMoments, Ledger),
     /// Wide data, whose rows are smaller than their moments.
     Rows(HeldRows),
     /// A window or a warm-up, which must come back to its rows.
@@ -27,7 +32,15 @@ impl Store {
         let dim = map.map_or(data.rows().width(), FeatureMap::dim);
         Ok(
             match params.form(Size::new(dim, data.classes().len(), data.count()))? {
-                Form::Moments => Self::Moments(ClassMoments::of(data, map)?),
+                Form::Moments if params.ledger && params.method.is_incremental() => {
+                    let clerk = Clerk::new(data);
+                    let moments =
+                        ClassMoments::of(data, map, &|rows, values| clerk.note(rows, values))?;
+                    Self::Moments(moments, clerk.into_ledger())
+                }
+                Form::Moments => {
+                    Self::Moments(ClassMoments::of(data, map, &|_, _| {})?, Ledger::default())
+                }
                 Form::Rows => {
                     data.rows().check_finite()?;
                     Self::Rows(HeldRows::of(data))
@@ -58,31 +71,52 @@ impl Store {
     pub(crate) fn from_parts(
         moments: Option<ClassMoments>,
         rows: Option<HeldRows>,
+        ledger: Ledger,
     ) -> Option<Self> {
         match (moments, rows) {
             (Some(moments), Some(rows)) => Some(Self::Both(moments, rows)),
-            (moments, rows) => moments.map(Self::Moments).or(rows.map(Self::Rows)),
+            (moments, rows) => moments
+                .map(|moments| Self::Moments(moments, ledger))
+                .or(rows.map(Self::Rows)),
         }
     }
 
     /// The store with the rows that it was made of beside its moments.
     pub(crate) fn holding(self, data: &Dataset) -> Self {
         match self {
-            Self::Moments(moments) => Self::Both(moments, HeldRows::of(data)),
+            Self::Moments(moments, _) => Self::Both(moments, HeldRows::of(data)),
             holds => holds,
+        }
+    }
+
+    /// The store with only a ledger of the rows that it held beside its moments.
+    pub(crate) fn released(self, params: &Params) -> Self {
+        match self {
+            Self::Both(moments, rows) if params.ledger => Self::Moments(moments, rows.ledger()),
+            Self::Both(moments, _) => Self::Moments(moments, Ledger::default()),
+            other => other,
+        }
+    }
+
+    /// Records rows that have joined the moments.
+    pub(crate) fn record(&mut self, data: &Dataset, params: &Params) {
+        match self {
+            Self::Moments(_, ledger) if params.ledger => ledger.append(&Ledger::of(data)),
+            Self::Moments(_, ledger) => ledger.complete = false,
+            Self::Rows(rows) | Self::Both(_, rows) => rows.0.extend(HeldRows::of(data).0),
         }
     }
 
     pub(crate) fn moments(&self) -> Option<&ClassMoments> {
         match self {
-            Self::Moments(moments) | Self::Both(moments, _) => Some(moments),
+            Self::Moments(moments, _) | Self::Both(moments, _) => Some(moments),
             Self::Rows(_) => None,
         }
     }
 
     pub(crate) fn moments_mut(&mut self) -> Option<&mut ClassMoments> {
         match self {
-            Self::Moments(moments) | Self::Both(moments, _) => Some(moments),
+            Self::Moments(moments, _) | Self::Both(moments, _) => Some(moments),
             Self::Rows(_) => None,
         }
     }
@@ -90,21 +124,21 @@ impl Store {
     pub(crate) fn rows(&self) -> Option<&HeldRows> {
         match self {
             Self::Rows(rows) | Self::Both(_, rows) => Some(rows),
-            Self::Moments(_) => None,
+            Self::Moments(..) => None,
         }
     }
 
     pub(crate) fn rows_mut(&mut self) -> Option<&mut HeldRows> {
         match self {
             Self::Rows(rows) | Self::Both(_, rows) => Some(rows),
-            Self::Moments(_) => None,
+            Self::Moments(..) => None,
         }
     }
 
     /// The number of features.
     pub(crate) fn dim(&self) -> usize {
         match self {
-            Self::Moments(moments) | Self::Both(moments, _) => moments.moments[0].dim(),
+            Self::Moments(moments, _) | Self::Both(moments, _) => moments.moments[0].dim(),
             Self::Rows(rows) => rows.0[0].values.len(),
         }
     }
@@ -123,11 +157,20 @@ impl Store {
             }
         }
         let summed = |store: &Self| match store {
-            Self::Moments(moments) | Self::Both(moments, _) => Ok(moments.clone()),
-            Self::Rows(rows) => ClassMoments::of(&dataset(&rows.0), None),
+            Self::Moments(moments, _) | Self::Both(moments, _) => Ok(moments.clone()),
+            Self::Rows(rows) => ClassMoments::of(&dataset(&rows.0), None, &|_, _| {}),
         };
         let sum = summed(self)?.merged(&summed(other)?)?;
         sum.check_size(params)?;
-        Ok(Self::Moments(sum))
+        let record = |store: &Self| match store {
+            Self::Moments(_, ledger) => ledger.clone(),
+            Self::Rows(rows) | Self::Both(_, rows) => rows.ledger(),
+        };
+        let mut ledger = Ledger::default();
+        if params.ledger {
+            ledger = record(self);
+            ledger.append(&record(other));
+        }
+        Ok(Self::Moments(sum, ledger))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use linalg_core::{Batch, Change, Moments, Spread};
+use linalg_core::{Batch, Change, Moments, Show, Spread};
 
 use crate::features::{FeatureMap, Scaler};
 use crate::params::Size;
@@ -20,13 +20,13 @@ pub(crate) struct ClassMoments {
 }
 
 impl ClassMoments {
-    pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>) -> Result<Self> {
+    pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>, show: &Show) -> Result<Self> {
         let meter = data.meter("summing rows", data.len());
         let moments = Batch {
             proceed: &|rows| meter.advance(rows).is_ok(),
             ..data.batch(map.and_then(FeatureMap::row_map))
         }
-        .moments()?;
+        .moments_showing(show)?;
         let present = data
             .classes()
             .iter()
@@ -69,6 +69,36 @@ impl ClassMoments {
         } else {
             Ok(all)
         }
+    }
+
+    /// The same moments with no feature of a row of `data` in a shift. A shift starts as the median
+    /// of a few rows, which is one of their values; here it moves to the mean.
+    pub(crate) fn away_from(mut self, data: &Dataset, map: &FeatureMap) -> Self {
+        // Kernel features differ in their last digits between passes.
+        let tolerance = if map.row_map().is_some() { 1e-9 } else { 0.0 };
+        for (label, rows) in data.classes().iter().zip(data.members()) {
+            let Some(moments) = self.get(label) else {
+                continue;
+            };
+            let (old, mut new) = (&moments.parts().shift, moments.parts().shift.clone());
+            for block in rows.chunks(256) {
+                for row in data
+                    .batch(map.row_map())
+                    .features(block)
+                    .chunks_exact(old.len())
+                {
+                    for j in (0..old.len())
+                        .filter(|&j| (row[j] - old[j]).abs() <= tolerance * old[j].abs())
+                    {
+                        new[j] = old[j] + moments.mean(j, old[j]);
+                    }
+                }
+            }
+            if new != *old {
+                self.set(label, Arc::new(moments.shifted_to(new)));
+            }
+        }
+        self
     }
 
     /// The new moments of the classes that `data` touches.
@@ -157,7 +187,7 @@ impl ClassMoments {
             .map(drop)
     }
 
-    fn get(&self, label: &Label) -> Option<&Moments> {
+    pub(crate) fn get(&self, label: &Label) -> Option<&Moments> {
         self.classes
             .binary_search(label)
             .ok()

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use super::ledger::{Ledger, Print, Printer, pay, position};
 use crate::{Dataset, Error, Label, Result};
 
 #[derive(Clone, Debug)]
@@ -36,42 +37,32 @@ impl HeldRows {
         self.0.len()
     }
 
-    /// These rows without those of `data`, each of which must be here.
-    pub(crate) fn without(&self, data: &Dataset) -> Result<Self> {
-        // Adding zero turns −0 into 0.
-        let key = |row: &HeldRow| {
-            (
-                row.values
-                    .iter()
-                    .map(|value| (value + 0.0).to_bits())
-                    .collect::<Vec<_>>(),
-                row.label.clone(),
-            )
+    fn prints(&self) -> impl Iterator<Item = Print> {
+        let printer = Printer::new(self.0.front().map_or(0, |row| row.values.len()));
+        (self.0.iter()).map(move |row| printer.print(&row.values, Printer::label(&row.label)))
+    }
+
+    pub(super) fn ledger(&self) -> Ledger {
+        Ledger::from_entries(self.prints().zip(self.0.iter().map(|row| row.weight)), true)
+    }
+
+    /// The weight that is held under each of the sorted `prints`.
+    pub(super) fn weights(&self, prints: &[Print]) -> Vec<f64> {
+        self.ledger().weights(prints)
+    }
+
+    /// These rows less what is `owed` under each of the sorted `prints`, from the oldest on.
+    pub(super) fn without(&self, prints: &[Print], owed: &mut [f64]) -> Result<Self> {
+        let rest = |(row, print): (&HeldRow, Print)| {
+            let weight = position(prints, &print)
+                .map_or(row.weight, |print| pay(row.weight, &mut owed[print]));
+            (weight > 0.0).then(|| HeldRow {
+                weight,
+                ..row.clone()
+            })
         };
-        // The weight still to remove, and how much of it may be rounding.
-        let mut owed = BTreeMap::<_, (f64, f64)>::new();
-        for row in &Self::of(data).0 {
-            let (weight, slack) = owed.entry(key(row)).or_default();
-            *weight += row.weight;
-            *slack = 1e-12 * *weight;
-        }
-        let mut kept = self.clone();
-        kept.0.retain_mut(|row| {
-            let Some((weight, slack)) = owed
-                .get_mut(&key(row))
-                .filter(|(weight, slack)| weight > slack)
-            else {
-                return true;
-            };
-            let taken = row.weight.min(*weight);
-            (row.weight, *weight) = (row.weight - taken, *weight - taken);
-            row.weight > *slack
-        });
-        match owed.into_iter().find(|(_, (weight, slack))| weight > slack) {
-            Some(((_, label), _)) => Err(Error::NeverLearned(label)),
-            None if kept.0.is_empty() => Err(Error::NothingLeft),
-            None => Ok(kept),
-        }
+        let kept = Self(self.0.iter().zip(self.prints()).filter_map(rest).collect());
+        (kept.len() > 0).then_some(kept).ok_or(Error::NothingLeft)
     }
 }
 

@@ -4,10 +4,30 @@ use linalg_core::{Batch, Change, SKIP, Tracker, evaluate};
 
 use crate::model::{Decider, Update};
 use crate::solve::{Objective, take_in};
-use crate::{Dataset, Error, Label, Model, Result, Rows};
+use crate::{Dataset, Error, Label, Model, Params, Result, Rows};
 
 /// Rows between checks of the inverses against the moments.
 const RUN: usize = 1024;
+
+impl Params {
+    /// Starts a stream with [`Model::predict_then_learn`]. There is no prediction until a row has
+    /// been learned.
+    pub fn predict_then_learn(&self, data: &Dataset) -> Result<(Model, Vec<Option<Label>>)> {
+        self.check_incremental()?;
+        self.check()?;
+        data.rows().check_finite()?;
+        let weighed = data.weighed(self)?;
+        let first = (0..data.len())
+            .find(|&row| weighed.weight(row) > 0.0)
+            .ok_or(Error::Empty)?;
+        let mut model = self.start_admitted(&weighed.range(first..first + 1))?;
+        let mut rest = data.range(first + 1..data.len());
+        rest.progress = data.progress;
+        let mut predictions = vec![None; first + 1];
+        predictions.extend(model.predict_then_learn(&rest)?.into_iter().map(Some));
+        Ok((model, predictions))
+    }
+}
 
 impl Model {
     /// Predicts each row and then learns it, in order, and returns the predictions: an honest
@@ -15,14 +35,19 @@ impl Model {
     pub fn predict_then_learn(&mut self, data: &Dataset) -> Result<Vec<Label>> {
         self.check_update(data)?;
         data.rows().check_finite()?;
-        let (data, inverses) = (
+        let (data, mut predictions) = (
             &*data.weighed(&self.params)?,
-            std::mem::take(&mut self.inverses),
+            Vec::with_capacity(data.len()),
         );
+        if self.mixture.is_some() {
+            self.follow(data, |label| predictions.push(label.clone()))?;
+            return Ok(predictions);
+        }
+        let inverses = std::mem::take(&mut self.inverses);
         // One row is one update, which restores itself.
         let backup = (data.len() > 1).then(|| self.clone());
         self.inverses = inverses;
-        let (meter, mut predictions) = (data.meter("learning rows", data.len()), Vec::new());
+        let meter = data.meter("learning rows", data.len());
         while predictions.len() < data.len() {
             let done = predictions.len();
             let outcome = meter
@@ -44,7 +69,11 @@ impl Model {
         let done = predictions.len();
         let next = |count: usize| data.range(done..data.len().min(done + count));
         if self.steps_are_exact() && self.classes.binary_search(data.label(done)).is_ok() {
-            return self.run(&next(RUN), predictions);
+            // The row at which the map is reviewed goes alone.
+            let quiet = self.look_out(&next(RUN)).quiet;
+            if quiet > 0 {
+                return self.run(&next(quiet), predictions);
+            }
         }
         let row = next(1);
         predictions.push(self.predict(row.rows())?[0].clone());
@@ -52,10 +81,12 @@ impl Model {
     }
 
     /// Whether a row changes each system by rank one and no more. A floor or balanced weights move
-    /// with every row, and held rows need their own upkeep.
+    /// with every row, and a window or a warm-up needs its own upkeep.
     fn steps_are_exact(&self) -> bool {
         let penalties = self.params.penalties();
-        self.held().is_none()
+        self.moments().is_ok()
+            && self.params.window.is_none()
+            && !self.is_provisional()
             && !self.params.is_balanced()
             && penalties.c3.min(penalties.c4) > 0.0
             && self.affords_inverses()
@@ -119,6 +150,7 @@ impl Model {
         )?;
         let learned = data.range(0..taken);
         let moments = self.moments()?.with(&learned, &self.map)?;
+        let surprise = self.look_out(&learned).surprise;
         self.inverses = trackers.into_iter().map(Some).collect();
         self.resolve(
             moments,
@@ -127,7 +159,8 @@ impl Model {
                 ..Update::default()
             },
         )?;
-        self.rows += learned.count() as u64;
+        self.record(&learned);
+        self.keep_watch(surprise);
         Ok(())
     }
 }

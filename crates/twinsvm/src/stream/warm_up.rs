@@ -18,21 +18,27 @@ impl Params {
     /// Starts a stream from as little as one row.
     ///
     /// So few rows would give a useless scaler and landmarks, so the model holds its rows and
-    /// makes its feature map anew as they grow. The map is fixed once there are 256 rows, as many
-    /// as the landmarks, half as many that differ, and ten of a second class: see
-    /// [`Model::is_provisional`].
+    /// makes its feature map anew as they grow. This warm-up lasts until a window is full, or there
+    /// are 256 rows, as many as the landmarks, half as many that differ, and ten of a second class.
+    ///
+    /// After it, the map changes only if a column's deviation moves by 40%, or a class has under
+    /// half of the landmarks that it is due. For that a kernel without a window goes on holding
+    /// its rows, up to a hundred warm-ups or 2²² numbers, and its map is then fixed.
     pub fn start_stream(&self, data: &Dataset) -> Result<Model> {
         self.check_incremental()?;
-        let data = self.admit(data)?;
-        let model = self.fit_on(None, &data, false)?;
-        Ok(if self.is_warm(&data) {
-            model
-        } else {
-            model.warming_up(&data)
+        self.start_admitted(&*self.admit(data)?)
+    }
+
+    pub(super) fn start_admitted(&self, data: &Dataset) -> Result<Model> {
+        let model = self.fit_on(None, data, false)?;
+        Ok(match self.auto_window {
+            true => model,
+            false if self.is_warm(data) => model.watching(data),
+            false => model.warming_up(data),
         })
     }
 
-    fn warm_up_rows(&self) -> usize {
+    pub(super) fn warm_up_rows(&self) -> usize {
         let landmarks = match self.landmarks {
             _ if self.is_linear() => 0,
             Landmarks::All => Landmarks::default().at_most(),
@@ -45,6 +51,9 @@ impl Params {
 
     /// Whether `data` is enough to fix a feature map.
     pub(super) fn is_warm(&self, data: &Dataset) -> bool {
+        if self.window.is_some_and(|window| data.count() >= window) {
+            return true;
+        }
         let needed = WARM_UP_CLASS_ROWS.min(self.warm_up_rows() as f64 / 10.0);
         let classes = data
             .members()
@@ -67,7 +76,7 @@ impl Params {
 }
 
 impl Model {
-    /// Whether this is a young stream whose feature map will still change.
+    /// Whether this is a stream in its warm-up, whose feature map is sure to change.
     pub fn is_provisional(&self) -> bool {
         self.stage == Stage::WarmingUp
     }

@@ -58,7 +58,11 @@ proptest! {
             };
             match operation {
                 Operation::Merge(count) if window.is_none() => {
-                    model.merge(&params.fit_with_map(model.feature_map(), &arrive(count).data()).unwrap()).unwrap();
+                    let rows = arrive(count);
+                    match model.merge(&params.fit_with_map(model.feature_map(), &rows.data()).unwrap()) {
+                        Err(Error::Incompatible(_)) if model.is_provisional() => model.learn(&rows.data()).unwrap(),
+                        outcome => outcome.unwrap(),
+                    }
                 }
                 Operation::Learn(count) | Operation::Merge(count) => model.learn(&arrive(count).data()).unwrap(),
                 Operation::PredictThenLearn(count) => drop(model.predict_then_learn(&arrive(count).data()).unwrap()),
@@ -72,6 +76,7 @@ proptest! {
                         Err(Error::LostPrecision) if params.method == Method::Lstsvm && params.kernel != Some(Kernel::Linear) => {
                             prop_assert_eq!(model.to_bytes(), before);
                         }
+                        Err(Error::TooFewLandmarks { .. }) => prop_assert_eq!(model.to_bytes(), before),
                         outcome => outcome.map(|()| drop(alive.drain(from..from + count))).unwrap(),
                     }
                 }
@@ -177,7 +182,14 @@ fn an_outlier_of_the_first_fit_is_refused_unless_a_window_holds_the_rest() {
 #[test]
 fn impossible_removals_are_refused() {
     let table = Table::worked();
-    for params in incremental().flat_map(|params| [params.clone(), params.window(50)]) {
+    let kinds = |params: Params| {
+        [
+            params.clone().ledger(false),
+            params.clone(),
+            params.window(50),
+        ]
+    };
+    for params in incremental().flat_map(kinds) {
         let mut model = table.fit(&params);
         let before = model.to_bytes();
         let unknown = [
@@ -188,7 +200,10 @@ fn impossible_removals_are_refused() {
         ];
         for rows in unknown {
             assert!(
-                matches!(model.forget(&rows.data()), Err(Error::NeverLearned(_))),
+                matches!(
+                    model.forget(&rows.data()),
+                    Err(Error::NeverLearned(_) | Error::NotLearned(_))
+                ),
                 "{rows:?} {params:?}"
             );
         }
@@ -217,8 +232,11 @@ fn forgotten_rows_leave_the_landmarks_but_expired_ones_stay() {
     let mut model = table.fit(&Params::default());
     let moved = table.edited(|_, _, value| value + 0.5);
     model.learn(&moved.data()).unwrap();
-    model.forget(&table.data()).unwrap();
-    assert_eq!(model.feature_map().dim(), 1);
+    let stripped = model.forget(&table.data());
+    assert!(matches!(
+        stripped,
+        Err(Error::TooFewLandmarks { kept: 0, drawn: 9 })
+    ));
 
     let mut model = table.fit(&Params::default().window(9));
     model.learn(&moved.data()).unwrap();

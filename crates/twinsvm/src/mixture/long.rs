@@ -1,0 +1,120 @@
+//! The memory of a calm stream: every row since the last drift, on as many landmarks as pay.
+
+use std::sync::Arc;
+
+use linalg_core::parallel;
+
+use super::renewal::{LANDMARKS, PERIOD};
+use super::{Learner, Mixture, Sums, WINDOWS};
+use crate::{Params, Result};
+
+/// Clean classes want the first and noisy ones the second, so both take part.
+pub(crate) const RIDGES: [f64; 2] = [1e-4, 0.03];
+/// The landmarks that it starts with, and may double up to.
+const FEWEST: u64 = 256;
+const MOST: u64 = 1000;
+/// The longest wait before it is tried again, in half periods.
+const LONGEST_WAIT: u64 = 32;
+
+/// Times are counts of the stream's rows.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LongMemory {
+    /// Absent while the stream drifts.
+    pub sums: Option<Arc<Sums>>,
+    pub landmarks: u64,
+    /// Its error over the best window's, before its landmarks last doubled.
+    pub error_ratio: f64,
+    pub built: u64,
+    pub solved: u64,
+    /// It has been given up this often, and is not tried again before `retry`.
+    pub failures: u64,
+    pub retry: u64,
+}
+
+impl Mixture {
+    /// Starts, grows, feeds or gives up the long memory, by how it has fared against the windows.
+    pub(super) fn review_long_memory(
+        &mut self,
+        learner: &mut Learner,
+        params: &Params,
+        arrivals: usize,
+    ) {
+        let least = |errors: &[f64]| errors.iter().copied().fold(f64::MAX, f64::min);
+        let (windows, long) = learner.lasting_errors.split_at(WINDOWS.len());
+        let (best, own, longest) = (least(windows), least(long), WINDOWS.len() - 1);
+        let (seen, memory) = (learner.seen, &mut learner.long);
+        // While the longest window has every row, the one before it is hardly shorter.
+        let is_young = seen < WINDOWS[longest] as u64;
+        let is_calm = least(&windows[longest - usize::from(is_young)..]) <= 1.02 * best + 1.0;
+        let can_grow = !params.is_linear()
+            && memory.landmarks < seen.min(MOST).min(params.landmarks.at_most() as u64);
+        let pays = own < 0.9 * best - 1.0 && own < 0.97 * memory.error_ratio * best;
+
+        let outcome = if self.long.is_none() {
+            if !is_calm || seen < memory.retry || seen <= LANDMARKS as u64 {
+                return;
+            }
+            (memory.landmarks, memory.error_ratio) = (FEWEST, 1.0);
+            learner.lasting_errors[WINDOWS.len()..].fill(best);
+            let start = self.recent_errors[longest];
+            self.recent_errors[WINDOWS.len()..].fill(start);
+            self.build_long_memory(learner, params)
+        } else if own > 1.05 * best + 2.0 {
+            return self.give_up_long_memory(learner);
+        } else if can_grow && pays {
+            (memory.landmarks, memory.error_ratio) = ((2 * memory.landmarks).min(MOST), own / best);
+            self.build_long_memory(learner, params)
+        } else if seen <= WINDOWS[longest] as u64 && seen >= 2 * memory.built {
+            self.build_long_memory(learner, params)
+        } else {
+            self.feed_long_memory(learner, arrivals)
+        };
+        if outcome.is_err() {
+            self.give_up_long_memory(learner);
+        }
+    }
+
+    fn build_long_memory(&mut self, learner: &mut Learner, params: &Params) -> Result<()> {
+        // With more landmarks it can afford the lesser columns.
+        let relevance: Vec<f64> = learner.relevance.iter().map(|share| share.sqrt()).collect();
+        let mut basis = learner.draw_basis(
+            params,
+            &relevance,
+            usize::MAX,
+            learner.long.landmarks as usize,
+        );
+        basis.gamma *= 1.25;
+        let sums = Sums::of(&basis, &learner.latest(usize::MAX), learner.units.len())?;
+        (self.long, learner.long.built) = (Some((basis, Vec::new())), learner.seen);
+        self.solve_long_memory(learner, sums)
+    }
+
+    fn feed_long_memory(&mut self, learner: &mut Learner, arrivals: usize) -> Result<()> {
+        let (Some((basis, _)), Some(earlier)) = (&self.long, &learner.long.sums) else {
+            return Ok(());
+        };
+        let sums = Sums::of(basis, &learner.latest(arrivals), learner.units.len())?.plus(earlier);
+        self.solve_long_memory(learner, sums)
+    }
+
+    /// A solve costs as much as hundreds of rows, so it waits until the rows have grown.
+    fn solve_long_memory(&mut self, learner: &mut Learner, sums: Sums) -> Result<()> {
+        let (seen, memory) = (learner.seen, &mut learner.long);
+        if let Some((basis, planes)) = &mut self.long
+            && (planes.is_empty() || seen - memory.solved >= (seen / 8).min(8 * PERIOD))
+        {
+            let solve = |ridge| sums.solve(RIDGES[ridge]).map(|(planes, _)| planes);
+            let solved = parallel::map(RIDGES.len(), basis.dim().pow(3) / 16, solve);
+            (*planes, memory.solved) = (solved.into_iter().collect::<Result<_>>()?, seen);
+        }
+        memory.sums = Some(Arc::new(sums));
+        Ok(())
+    }
+
+    fn give_up_long_memory(&mut self, learner: &mut Learner) {
+        let memory = &mut learner.long;
+        let wait = 1 << memory.failures.min(LONGEST_WAIT.ilog2().into());
+        (self.long, memory.sums) = (None, None);
+        (memory.retry, memory.failures) = (learner.seen + wait * PERIOD / 2, memory.failures + 1);
+    }
+}

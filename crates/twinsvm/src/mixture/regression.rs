@@ -1,0 +1,147 @@
+//! A plane for each class against the rest, over some of a stream's rows.
+//!
+//! With c = 1, a class's twin plane is 1 less than the ridge regression of its indicator, so all
+//! classes share one matrix. The values here are those regressions: the largest wins.
+
+use linalg_core::simd::{axpy, dot};
+use linalg_core::{
+    Batch, Cholesky, Inverse, Moments, Penalty, Ridge, Rows, Term, parallel, vectorised,
+};
+
+use super::basis::Basis;
+use crate::{Error, Result};
+
+/// Rows whose features are held at once.
+const BLOCK: usize = 512;
+/// A Sherman–Morrison denominator outside this range cancels too many digits of the inverse.
+const TRUSTED: std::ops::Range<f64> = 1e-7..1e7;
+
+#[derive(Clone, Copy)]
+pub(super) struct Example<'a> {
+    pub values: &'a [f64],
+    pub class: usize,
+    pub weight: f64,
+}
+
+/// What a regression needs to know of its rows.
+#[derive(Clone, Debug)]
+pub(crate) struct Sums {
+    pub moments: Moments,
+    /// The weighted sum of each class's features, which ends with its weight.
+    pub classes: Vec<Vec<f64>>,
+}
+
+impl Sums {
+    pub(super) fn of(basis: &Basis, rows: &[Example], classes: usize) -> Result<Self> {
+        let blocks: Vec<_> = rows.chunks(BLOCK).collect();
+        let cost = rows.len() * basis.dim().pow(2) / 16;
+        let sum = |block| Self::of_block(basis, blocks[block], classes);
+        let sums = parallel::map(blocks.len(), cost, sum).into_iter();
+        sums.reduce(|sum, next| Ok(sum?.plus(&next?)))
+            .unwrap_or(Err(Error::Empty))
+    }
+
+    fn of_block(basis: &Basis, rows: &[Example], classes: usize) -> Result<Self> {
+        let dim = basis.dim();
+        let mut classes = vec![vec![0.0; dim]; classes];
+        let mut features = Vec::with_capacity(rows.len() * dim);
+        for row in rows {
+            let start = features.len();
+            basis.extend(row.values, &mut features);
+            vectorised!(|simd| axpy(
+                simd,
+                row.weight,
+                &features[start..],
+                &mut classes[row.class]
+            ));
+            // Moments supply the constant themselves.
+            features.pop();
+        }
+        let weights: Vec<f64> = rows.iter().map(|row| row.weight).collect();
+        let batch = Batch {
+            rows: Rows::packed(&features, dim - 1),
+            groups: &vec![0; rows.len()],
+            group_count: 1,
+            weights: Some(&weights),
+            map: None,
+            proceed: &|_| true,
+        };
+        let moments = batch.moments()?.pop().flatten();
+        let moments = moments.ok_or(Error::Empty)?;
+        Ok(Self { moments, classes })
+    }
+
+    pub(super) fn plus(mut self, other: &Self) -> Self {
+        self.moments.add(&other.moments, 1.0);
+        for (ours, theirs) in self.classes.iter_mut().zip(&other.classes) {
+            vectorised!(|simd| axpy(simd, 1.0, theirs, ours));
+        }
+        self
+    }
+
+    /// The planes, and the factor of their matrix.
+    pub(super) fn solve(&self, ridge: f64) -> Result<(Planes, Cholesky)> {
+        let dim = self.moments.dim();
+        let origin = vec![0.0; dim];
+        let factor = Cholesky::new(&Ridge {
+            terms: vec![Term {
+                moments: &self.moments,
+                factor: 1.0,
+                target: 0.0,
+            }],
+            penalty: Penalty {
+                diagonal: vec![ridge; dim],
+                bias: ridge,
+                anchor: origin.clone(),
+            },
+            origin: &origin,
+        })?;
+        let plane = |sums: &Vec<f64>| {
+            let (weight, mut right) = (sums[dim], vec![0.0; dim + 1]);
+            if weight > 0.0 {
+                // Whitening is affine, so the whitened rows sum to their mean's, times the weight.
+                let mean: Vec<f64> = sums[..dim].iter().map(|sum| sum / weight).collect();
+                factor.whiten(&mean, &origin, &mut right);
+                right.iter_mut().for_each(|value| *value *= weight);
+            }
+            factor.plane(right)
+        };
+        Ok((Planes(self.classes.iter().map(plane).collect()), factor))
+    }
+}
+
+/// The coefficients of each class's regression.
+#[derive(Clone, Debug)]
+pub(crate) struct Planes(pub Vec<Vec<f64>>);
+
+impl Planes {
+    /// Appends each class's value, cut to the range of an indicator.
+    pub(super) fn extend(&self, features: &[f64], out: &mut Vec<f64>) {
+        vectorised!(|simd| for plane in &self.0 {
+            out.push(dot(simd, plane, features).clamp(0.0, 1.0));
+        });
+    }
+
+    /// Takes in a row with weight `k`, or removes it if that is negative. Returns whether the
+    /// planes and their `inverse` can still be trusted.
+    pub(super) fn step(
+        &mut self,
+        inverse: &mut Inverse,
+        features: &[f64],
+        class: usize,
+        k: f64,
+    ) -> bool {
+        let Some(denominator) = inverse
+            .update(features, k)
+            .ok()
+            .filter(|d| TRUSTED.contains(d))
+        else {
+            return false;
+        };
+        vectorised!(|simd| for (own, plane) in self.0.iter_mut().enumerate() {
+            let error = f64::from(own == class) - dot(simd, plane, features);
+            axpy(simd, k * error / denominator, inverse.gain(), plane);
+        });
+        true
+    }
+}

@@ -1,0 +1,146 @@
+//! Making the basis and the windows anew from the recent rows.
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::index;
+
+use super::{Basis, Learner, Mixture, Planes, STEPPING, Sums, WINDOWS, first_largest};
+use crate::data::mix;
+use crate::{Params, Result};
+
+/// The windows' landmarks. A row's cost grows with their square.
+pub(super) const LANDMARKS: usize = 88;
+/// The most rows between renewals. A young stream renews each time it grows by a sixth.
+pub(super) const PERIOD: u64 = 800;
+/// The landmarks are drawn from this many of the latest rows.
+const POOL: usize = 2000;
+const RIDGE: f64 = 0.03;
+
+impl Mixture {
+    pub(super) fn renew(&mut self, params: &Params) {
+        let Some(mut learner) = self.learner.take() else {
+            return;
+        };
+        let arrivals = (learner.seen - learner.renewed) as usize;
+        self.weigh_columns(&mut learner, arrivals);
+        // Features and weights are bounded and there is a ridge, so this has no cause to fail.
+        // If it did, the old windows would serve until the next renewal.
+        if let Ok(fitted) = learner.fit_windows(params) {
+            (self.basis, self.windows) = fitted;
+        }
+        self.review_long_memory(&mut learner, params, arrivals);
+        learner
+            .lasting_errors
+            .iter_mut()
+            .for_each(|error| *error /= 2.0);
+        self.learner = Some(learner);
+    }
+
+    /// Moves each column's relevance towards how steeply the best window's margin changes along it.
+    fn weigh_columns(&self, learner: &mut Learner, arrivals: usize) {
+        /// No column falls below this, so that it can come back.
+        const FLOOR: f64 = 0.02;
+        if learner.seen < 100 || learner.units.len() < 2 {
+            return;
+        }
+        let merits = learner.lasting_errors.map(|error| -error);
+        let planes = &self.windows[first_largest(&merits[..WINDOWS.len()])];
+        let mut squares = vec![0.0; self.basis.width()];
+        for row in learner.latest(128) {
+            let (mut features, mut values) = (Vec::new(), Vec::new());
+            self.basis.extend(row.values, &mut features);
+            planes.extend(&features, &mut values);
+            values[row.class] = f64::MIN;
+            let (own, rival) = (&planes.0[row.class], &planes.0[first_largest(&values)]);
+            let margin: Vec<f64> = own
+                .iter()
+                .zip(rival)
+                .map(|(own, rival)| own - rival)
+                .collect();
+            self.basis
+                .add_slopes(row.values, &features, &margin, &mut squares);
+        }
+        let mean = squares.iter().map(|square| square.sqrt()).sum::<f64>() / squares.len() as f64;
+        if mean.is_normal() {
+            let rate = (arrivals as f64 / PERIOD as f64).min(0.5);
+            for (relevance, square) in learner.relevance.iter_mut().zip(squares) {
+                *relevance += rate * (FLOOR + (1.0 - FLOOR) * square.sqrt() / mean - *relevance);
+            }
+        }
+    }
+}
+
+impl Learner {
+    pub(super) fn is_due(&self) -> bool {
+        self.seen - self.renewed >= (self.renewed / 6).min(PERIOD)
+    }
+
+    pub(super) fn fit_windows(&mut self, params: &Params) -> Result<(Basis, Vec<Planes>)> {
+        self.renewed = self.seen;
+        self.set_units(params.is_balanced());
+        let basis = self.draw_basis(params, &self.relevance, POOL, LANDMARKS);
+        let rows = self.latest(usize::MAX);
+        // Each window is the one before it and some older rows.
+        let (mut rest, shortest) = rows.split_at(rows.len().saturating_sub(WINDOWS[0]));
+        let mut sums = Sums::of(&basis, shortest, self.units.len())?;
+        let (mut windows, mut inverses) = (Vec::new(), Vec::new());
+        for size in WINDOWS {
+            let older;
+            (rest, older) = rest.split_at(rows.len().saturating_sub(size));
+            if !older.is_empty() {
+                sums = Sums::of(&basis, older, self.units.len())?.plus(&sums);
+            }
+            let (planes, factor) = sums.solve(RIDGE)?;
+            windows.push(planes);
+            if inverses.len() < STEPPING {
+                inverses.push(factor.inverse());
+            }
+        }
+        self.inverses = inverses;
+        Ok((basis, windows))
+    }
+
+    /// Makes the mean weight 1 and, if `balanced`, the same in total for every class that has rows.
+    fn set_units(&mut self, balanced: bool) {
+        let len = self.recent.len() as f64;
+        let mut shares = vec![0.0; self.units.len()];
+        self.recent
+            .iter()
+            .for_each(|row| shares[row.class] += row.weight / len);
+        let present = shares.iter().filter(|share| **share > 0.0).count() as f64;
+        let mean: f64 = shares.iter().sum();
+        let unit = |&share: &f64| {
+            if balanced && share > 0.0 {
+                share * present
+            } else {
+                mean
+            }
+        };
+        self.units = shares
+            .iter()
+            .map(|share| unit(share).clamp(f64::MIN_POSITIVE, f64::MAX))
+            .collect();
+    }
+
+    /// A basis with up to `count` landmarks, from a sample of the latest `pool` rows.
+    pub(super) fn draw_basis(
+        &self,
+        params: &Params,
+        relevance: &[f64],
+        pool: usize,
+        count: usize,
+    ) -> Basis {
+        let pool = pool.min(self.recent.len());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(mix(params.seed) ^ self.seen);
+        let drawn = index::sample(&mut rng, pool, (4 * LANDMARKS).max(2 * count).min(pool));
+        let row = |index| &*self.recent[self.recent.len() - pool + index].values;
+        let sample: Vec<&[f64]> = drawn.iter().map(row).collect();
+        let basis = Basis::linear(&sample, relevance);
+        match params.is_linear() {
+            true => basis,
+            false => {
+                basis.with_landmarks(&sample, count.min(params.landmarks.at_most()), LANDMARKS)
+            }
+        }
+    }
+}
