@@ -94,7 +94,7 @@ pub fn like(
 ) -> Result<Fitted> {
     let (map, known) = (pattern.feature_map(), pattern.classes());
     let (mut model, reading) = if params.method.is_incremental() {
-        let mut sum = Accumulator::new(params, Some(map))?;
+        let mut sum = Accumulator::new(params, Some(map))?.with_schema(pattern.schema());
         let reading = pass(table, schema, known, &mut |data| sum.push(data))?;
         (sum.finish()?, reading)
     } else {
@@ -105,7 +105,8 @@ pub fn like(
             reading,
         )
     };
-    remember(&mut model, pattern.schema(), &reading.spellings)?;
+    let own = model.schema().or(pattern.schema()).cloned();
+    remember(&mut model, own.as_ref(), &reading.spellings)?;
     Ok(Fitted {
         model,
         reading,

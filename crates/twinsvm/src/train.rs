@@ -243,8 +243,8 @@ impl Tuned {
             pass(&mut |data| census.add(params, &*data.weighed(params)?))?;
             map = Some(census.map(params, schema)?);
         }
-        let mut sum = Accumulator::new(params, map.as_ref())?;
+        let mut sum = Accumulator::new(params, map.as_ref())?.with_schema(schema);
         pass(&mut |data| sum.push(data))?;
-        Ok(sum.finish_with(schema)?)
+        Ok(sum.finish()?)
     }
 }

@@ -36,6 +36,7 @@ impl<'a> From<&'a Accumulator> for v2::Sum<'a> {
         Self {
             params: (&sum.params).into(),
             map: sum.map.as_ref().map(Into::into),
+            schema: sum.schema.as_ref().map(Into::into),
             store: store(sum.store.as_ref(), sum.rows),
         }
     }

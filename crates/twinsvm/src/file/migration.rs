@@ -43,6 +43,7 @@ pub(super) fn from_version_1(payload: &[u8]) -> Result<v2::Stored<'static>, Deco
         v1::Stored::Sum(old) => v2::Stored::Sum(Box::new(v2::Sum {
             params: params(old.params),
             map: old.map.map(map),
+            schema: None,
             store: store(old.rows, &old.classes, old.moments, old.held),
         })),
     })

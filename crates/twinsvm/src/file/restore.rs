@@ -130,6 +130,7 @@ impl TryFrom<v2::Sum<'_>> for Accumulator {
         Ok(Self {
             store,
             rows,
+            schema: stored.schema.map(TryInto::try_into).transpose()?,
             ..Self::new(&params, map.as_ref())?
         })
     }

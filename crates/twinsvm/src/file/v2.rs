@@ -46,6 +46,7 @@ pub(super) struct Model<'a> {
 pub(super) struct Sum<'a> {
     pub params: Params,
     pub map: Option<Map<'a>>,
+    pub schema: Option<StoredSchema>,
     pub store: Store<'a>,
 }
 

@@ -1,5 +1,6 @@
 //! Fitting to more rows than fit in memory, or on one machine.
 
+use super::fit::restart_counts;
 use crate::features::Census;
 use crate::schema::Schema;
 use crate::store::{Store, dataset};
@@ -24,6 +25,7 @@ pub struct Accumulator {
     /// Absent until there are rows.
     pub(crate) store: Option<Store>,
     pub(crate) rows: u64,
+    pub(crate) schema: Option<Schema>,
 }
 
 impl Accumulator {
@@ -51,7 +53,16 @@ impl Accumulator {
             map: map.cloned(),
             store: None,
             rows: 0,
+            schema: None,
         })
+    }
+
+    /// Gives an empty sum the schema of its rows, which the model will keep.
+    #[must_use]
+    pub fn with_schema(mut self, schema: Option<&Schema>) -> Self {
+        self.schema = schema.cloned();
+        self.schema.iter_mut().for_each(restart_counts);
+        self
     }
 
     /// Adds rows.
@@ -63,7 +74,11 @@ impl Accumulator {
         self.add(
             &Store::of(&self.params, self.map.as_ref(), &data)?,
             data.count() as u64,
-        )
+        )?;
+        if let Some(schema) = &mut self.schema {
+            data.count_into(schema, Schema::learned);
+        }
+        Ok(())
     }
 
     /// Adds the rows of another sum on the same feature map.
@@ -73,15 +88,16 @@ impl Accumulator {
                 "the sums have different feature maps (kernel, scaler or landmarks)",
             ));
         }
-        (other.store.as_ref()).map_or(Ok(()), |store| self.add(store, other.rows))
+        (other.store.as_ref()).map_or(Ok(()), |store| self.add(store, other.rows))?;
+        if let Some((ours, theirs)) = self.schema.as_mut().zip(other.schema.as_ref()) {
+            ours.absorb(theirs);
+        }
+        Ok(())
     }
 
     /// Solves for the model. With a given map, one class is enough, as in a shard of sorted data.
     pub fn finish(self) -> Result<Model> {
-        self.finish_with(None)
-    }
-
-    pub(crate) fn finish_with(self, schema: Option<&Schema>) -> Result<Model> {
+        let schema = self.schema.as_ref();
         let (params, store) = (&self.params, self.store.ok_or(Error::Empty)?);
         let map = match (&self.map, &store) {
             (Some(map), _) => map.clone(),
@@ -94,7 +110,9 @@ impl Accumulator {
                 Census::map_of(params, &data)?
             }
         };
-        let model = Model::of_store(params, &map, store, self.rows, schema)?;
+        let mut model = Model::of_store(params, &map, store, self.rows)?;
+        self.schema
+            .map_or(Ok(()), |schema| model.set_schema(schema))?;
         match model.classes() {
             [only] if self.map.is_none() => Err(Error::OneClass(only.clone())),
             _ => Ok(model),

@@ -4,7 +4,24 @@ use super::{Model, Planes, Stage};
 use crate::schema::Schema;
 use crate::solve::{Algorithm, Problem, Role, Solution};
 use crate::store::{Store, dataset};
-use crate::{Dataset, FeatureMap, Params, Penalties, Report, Result};
+use crate::{Dataset, FeatureMap, Params, Penalties, Report, Result, Rows};
+
+/// Readies a schema, which may be another model's, to count the rows of a new one.
+pub(super) fn restart_counts(schema: &mut Schema) {
+    if !schema.is_version_1() {
+        schema.start_counting();
+    }
+}
+
+impl Dataset<'_> {
+    /// Has `schema` count or uncount the categories of the rows that have weight.
+    pub(crate) fn count_into(&self, schema: &mut Schema, count: fn(&mut Schema, Rows)) {
+        if self.count() == self.len() {
+            return count(schema, self.rows());
+        }
+        count(schema, self.select(&self.members().concat()).rows());
+    }
+}
 
 impl Model {
     /// A predict-only model for each set of penalties, from the store of `data`.
@@ -62,7 +79,12 @@ impl Model {
         } else {
             store
         };
-        Self::solve(params, &map, store, data, algorithm)
+        let mut model = Self::solve(params, &map, store, data, algorithm)?;
+        if let Some(schema) = model.schema.as_mut().filter(|_| model.store.is_some()) {
+            restart_counts(schema);
+            data.count_into(schema, Schema::learned);
+        }
+        Ok(model)
     }
 
     /// The least-squares model of a store of `rows` rows.
@@ -71,18 +93,13 @@ impl Model {
         map: &FeatureMap,
         store: Store,
         rows: u64,
-        schema: Option<&Schema>,
     ) -> Result<Self> {
         let data = match &store {
             Store::Rows(held) => dataset(&held.0),
             _ => Dataset::none(None),
         };
         let model = Self::solve(params, map, store, &data, Algorithm::Direct)?;
-        Ok(Self {
-            rows,
-            schema: schema.cloned(),
-            ..model
-        })
+        Ok(Self { rows, ..model })
     }
 
     fn solve(

@@ -31,6 +31,13 @@ impl Model {
         }
         data.rows().check_finite()?;
         let remainder = store.without(data)?;
+        self.reduce_to(remainder, data)?;
+        self.count_forgotten(data);
+        Ok(())
+    }
+
+    /// Takes `data` out of the moments where that works, and else fits the held rows again.
+    fn reduce_to(&mut self, remainder: Remainder, data: &Dataset) -> Result<()> {
         let outcome = match self.is_provisional() || self.moments().is_err() {
             true => Ok(false),
             false => self.subtract(data, &remainder).map(|()| true),

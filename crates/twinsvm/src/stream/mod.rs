@@ -9,6 +9,7 @@ mod watch;
 use linalg_core::Change;
 
 use crate::model::{Stage, Update};
+use crate::schema::Schema;
 use crate::solve::Algorithm;
 use crate::store::{ClassMoments, HeldRow, HeldRows, Store, dataset};
 use crate::{Dataset, Error, FeatureMap, Model, Result};
@@ -35,7 +36,10 @@ impl Model {
         let lookout = self.look_out(data);
         let reviews = lookout.quiet < data.len();
         if self.held().is_some() {
+            let expiring = self.expiring(data);
             self.learn_held(data, reviews)?;
+            self.count_learned(data);
+            expiring.iter().for_each(|rows| self.count_forgotten(rows));
         } else {
             self.solve_changed(self.moments()?.with(data, &self.map)?, Some(data), None)?;
             self.record(data);
@@ -95,6 +99,38 @@ impl Model {
         if let Some(store) = &mut self.store {
             store.record(data, &self.params);
         }
+        self.count_learned(data);
+    }
+
+    fn count_learned(&mut self, data: &Dataset) {
+        if let Some(schema) = &mut self.schema {
+            data.count_into(schema, Schema::learned);
+        }
+    }
+
+    /// Erases the names of the categories and classes that have left with these rows.
+    fn count_forgotten(&mut self, data: &Dataset) {
+        if let Some(schema) = &mut self.schema {
+            data.count_into(schema, Schema::forgot);
+            if data
+                .classes()
+                .iter()
+                .any(|label| self.classes.binary_search(label).is_err())
+            {
+                schema.keep_classes(&self.classes);
+            }
+        }
+    }
+
+    /// The rows that `data` will push out of the window, if a schema counts them.
+    fn expiring(&self, data: &Dataset) -> Option<Dataset<'static>> {
+        let (held, window) = (self.held()?, self.schema.as_ref().and(self.params.window)?);
+        let expired = (held.len() + data.count())
+            .checked_sub(window)
+            .filter(|&count| count > 0)?;
+        Some(dataset(
+            held.0.iter().chain(&HeldRows::of(data).0).take(expired),
+        ))
     }
 
     /// Takes in every row that `other` has learned. The two must share a feature map; this model's
@@ -135,7 +171,7 @@ impl Model {
             }
             (store, _) => (store, Stage::Settled),
         };
-        let model = Self::of_store(&self.params, &self.map, store, self.rows + other.rows, None)?;
+        let model = Self::of_store(&self.params, &self.map, store, self.rows + other.rows)?;
         *self = Self {
             stage,
             lost_landmarks: self.lost_landmarks,
@@ -143,10 +179,7 @@ impl Model {
         };
         self.report.rebuilds += other.report.rebuilds;
         if let (Some(ours), Some(theirs)) = (&mut self.schema, &other.schema) {
-            theirs
-                .spellings()
-                .iter()
-                .for_each(|spelling| ours.add_spelling(spelling));
+            ours.absorb(theirs);
         }
         Ok(())
     }

@@ -156,7 +156,7 @@ impl Model {
         if !self.is_rescaled_by(&map) {
             return None;
         }
-        let model = Self::of_store(&self.params, &map, store.clone(), self.rows, None).ok()?;
+        let model = Self::of_store(&self.params, &map, store.clone(), self.rows).ok()?;
         Some(Self {
             stage: self.stage.clone(),
             ..self.continued_by(model)
