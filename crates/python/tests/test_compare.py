@@ -174,6 +174,13 @@ def test_estimators_get_text_frames_and_sparse_rows_as_they_are():
     assert [cell["auc"] for cell in result.cells] == [1, 1]
 
 
+def test_a_precomputed_kernel_is_cut_both_ways():
+    X, y = table(0)
+    gram = twinsvm.compare({"m": SVC(kernel="precomputed")}, {"t": (X @ X.T, y)})
+    plain = twinsvm.compare({"m": SVC(kernel="linear")}, {"t": (X, y)})
+    assert gram.cells[0]["fold_accuracies"] == plain.cells[0]["fold_accuracies"]
+
+
 def test_folds_of_one_class_have_no_auc():
     X, y = np.arange(40.0)[:, None], np.arange(40) >= 37
     cell = twinsvm.compare({"m": GaussianNB()}, {"t": (X, y)}, metric="auc").cells[0]
@@ -197,6 +204,8 @@ def test_names_stay_text_and_the_result_pickles(tmp_path):
         ({"noise": 10}, "below 1, such as 0.1, not 10"),
         ({"noise": [0.1, 0.1]}, "0.1 is listed twice"),
         ({"estimators": [SVC()]}, "estimators must be a dict"),
+        ({"estimators": {"m": SVC}}, "instance of scikit-learn estimator"),
+        ({"datasets": {"t": (np.eye(3), ["a", None, "b"])}}, "missing labels"),
         ({"estimators": {}}, "no method to compare"),
         ({"estimators": {"twsvm": SVC()}, "kernels": "rbf"}, "already have a method called twsvm"),
         ({"estimators": {"m": LinearRegression()}}, "not a class\nwhile comparing 'm' on 't'"),

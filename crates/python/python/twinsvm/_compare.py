@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.utils import _safe_indexing, check_array, column_or_1d, indexable
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import _safe_indexing, check_array, column_or_1d, get_tags, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -143,8 +143,11 @@ class _Table:
             raise TypeError(f"the data set {name!r} must be a pair (X, y)")
         with _noting(f"in the data set {name!r}"):
             X, y = indexable(pair[0], column_or_1d(pair[1], warn=True))
+            try:
+                classes, positions = np.unique(y, return_inverse=True)
+            except TypeError as error:
+                raise ValueError("y has missing labels, or mixes text and numbers") from error
             check_classification_targets(y)
-            classes, positions = np.unique(y, return_inverse=True)
         shape = X.shape if hasattr(X, "shape") else np.shape(X[:1])
         ids = positions.tolist()
         folds = bench.add_dataset(name, ids, int(np.prod(shape[1:])))
@@ -163,8 +166,11 @@ def _try(
 ) -> tuple[_Answers, float]:
     """Fits a clone without one fold, and returns its answers on that fold and the fit's time."""
     train, test = np.flatnonzero(table.folds != fold), np.flatnonzero(table.folds == fold)
-    model = clone(estimator, safe=False)
+    # Any object with fit and predict will do, but a class gets scikit-learn's own refusal.
+    model = clone(estimator, safe=isinstance(estimator, type))
     seen, held_out = _safe_indexing(table.X, train), _safe_indexing(table.X, test)
+    if isinstance(model, BaseEstimator) and get_tags(model).input_tags.pairwise:
+        seen, held_out = (_safe_indexing(rows, train, axis=1) for rows in (seen, held_out))
     start = time.perf_counter()
     model.fit(seen, y[train])
     seconds = time.perf_counter() - start
