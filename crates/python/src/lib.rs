@@ -5,6 +5,7 @@ mod convert;
 mod descent;
 mod model;
 mod params;
+mod schema;
 mod sums;
 mod table;
 mod threads;
@@ -21,5 +22,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<descent::Filter>()?;
     module.add_class::<descent::Regression>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<schema::Schema>()?;
     module.add_class::<sums::Sum>()
 }

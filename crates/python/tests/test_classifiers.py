@@ -93,8 +93,6 @@ def test_columns_are_matched_by_name(blobs):
     assert_array_equal(model.predict(shuffled), model.predict(blobs[0]))
     with pytest.raises(ValueError, match='column named "c"'):
         model.predict(frame.drop(columns="c"))
-    with pytest.raises(ValueError, match="column 'note' is not numeric"):
-        model.fit(shuffled, blobs[1])
 
 
 @pytest.mark.parametrize(

@@ -122,10 +122,21 @@ impl Fault {
             Some(name) => quoted(name),
             None => i.to_string(),
         };
+        let mut problem = self.0.cause.unwrap_or_else(|cause| cause.to_string());
+        // The program's options do not help here.
+        if let Some(advice) = problem
+            .rfind(" --")
+            .and_then(|option| problem[..option].find("; "))
+        {
+            problem.replace_range(
+                advice..,
+                "; convert the column to numbers, dates or categories",
+            );
+        }
         Error::Frame {
             row: self.0.line,
             column: self.0.column.map(title),
-            problem: self.0.cause.unwrap_or_else(|cause| cause.to_string()),
+            problem,
         }
     }
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use twinsvm::Params;
-use twinsvm::schema::{Cell, Clues, Conventions, Marks, Notation, Role, Schema};
+use twinsvm::schema::{Cell, Clues, Column, Conventions, Marks, Notation, Role, Schema};
+use twinsvm::{Params, Rows};
 
 use crate::error::{Error, Fault};
 use crate::format::layout::Declared;
@@ -15,6 +15,9 @@ use crate::infer::profile::{Census, Member, Occurrence, Profile, ValueCounts};
 use crate::input::records::Record;
 use crate::limits::{CATEGORIES, LOADED_VALUES, WORD_BYTES};
 use crate::survey::sample::Sample;
+
+/// Rows from which [`Frame::plain_schema`] takes its means, as many as a survey samples.
+const FILL_ROWS: usize = 20_000;
 
 /// The values of one column.
 #[derive(Clone, Copy)]
@@ -177,6 +180,8 @@ impl<'a> Frame<'a> {
             Values::Words {
                 categorical: true, ..
             } => Use::Text,
+            // The columns of an array are all features.
+            Values::Numbers(_) if self.names.iter().all(String::is_empty) => Use::Kept,
             _ => Use::Open,
         };
         let table = TableFacts {
@@ -197,6 +202,43 @@ impl<'a> Frame<'a> {
         };
         infer::schema(&table, &profiles, &censuses, "a frame")
             .map_err(|fault| fault.in_frame(&self.names))
+    }
+
+    /// What [`survey`](Self::survey) gives for numbers without gaps, at a fraction of its cost;
+    /// `None` if a column might be an id. It looks at only some rows, and may not notice a NaN.
+    pub fn plain_schema(names: &[String], label: &str, rows: Rows) -> Option<Schema> {
+        let step = rows.len().div_ceil(FILL_ROWS).max(1);
+        let sampled = || (0..rows.len()).step_by(step);
+        let share = 1.0 / sampled().len() as f64;
+        let mut means = vec![0.0; rows.width()];
+        match rows.as_slice() {
+            Some(values) => {
+                for row in values.chunks(rows.width()).step_by(step) {
+                    means
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(mean, value)| *mean += value * share);
+                }
+            }
+            None => {
+                for (column, mean) in means.iter_mut().enumerate() {
+                    *mean = sampled().map(|row| rows.get(row, column) * share).sum();
+                }
+            }
+        }
+        let column = |(i, fill)| {
+            let name = names.get(i).map_or("", String::as_str);
+            let first = (0..rows.len()).map(|row| rows.get(row, i));
+            (names.is_empty() || !infer::may_be_id(i, name, first))
+                .then(|| Column::new(name, Role::Number { fill: Some(fill) }))
+        };
+        let columns = means.into_iter().enumerate().map(column);
+        Schema::new(
+            columns
+                .chain([Some(Column::new(label, Role::Label))])
+                .collect::<Option<_>>()?,
+        )
+        .ok()
     }
 
     /// The encoded rows, one after another.

@@ -1,16 +1,16 @@
 """What every twin SVM estimator shares."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from . import _inputs, _native
+from . import _frames, _inputs, _native
 from ._inputs import Batch, Floats, Label, Seed
 
 Kernel: TypeAlias = Literal["rbf", "linear", "poly"]
@@ -21,6 +21,7 @@ ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 
 _NEVER = -1e30
 """The score of a class without rows: below any other, yet finite, as metrics need."""
+_Answer = TypeVar("_Answer")
 
 
 class Plane(NamedTuple):
@@ -74,12 +75,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     _method: ClassVar[str]
+    _takes_gaps: ClassVar[bool] = False
+    """Whether an array may hold NaN, as any table may."""
     _classes: tuple[list[Label], NDArray[Any]]
     _announced: tuple[Label, ...] = ()
     """The ``classes`` of `partial_fit`, which may have no rows yet."""
     _numbering: list[int] | None = None
     """The columns of a training frame that had numbers for names."""
     n_features_in_: int
+    best_score_: float | None
+    scoring_: str
 
     def __init__(
         self,
@@ -140,24 +145,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ``like`` is a fitted model whose feature map (scaler, kernel and landmarks) this one will
         share, so that the two can merge.
         """
-        rows = _inputs.matrix(X) if like is None else like._rows(X)
         targets = _inputs.targets(y)
-        batch = self._batch(rows, targets, sample_weight)
         self._check_class_weight(targets)
-        template = None if like is None else like._model
-        model = _native.Model.fit(self._settings(), batch, template, self.n_jobs)
-        return self._adopt(model, targets.dtype, X if like is None else None, y)
+        if like is None:
+            return self._train("fit", X, y, sample_weight)
+        batch = self._batch(like._rows(X), targets, sample_weight)
+        model = _native.Model.fit(self._settings(), batch, like._model, self.n_jobs)
+        return self._adopt(model, targets.dtype)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row. A data frame's columns are matched by name."""
-        rows = self._rows(X)
-        ids, classes = self._model.predict_ids(rows, self.n_jobs)
+        (ids, classes), _ = self._answer(self._fitted().predict_ids, X)
         return self._class_array(classes).take(ids)
 
     def decision_function(self, X: Any) -> Floats:
         """With two classes one score a row, positive for ``classes_[1]``; else one a class."""
-        rows = self._rows(X)
-        flat, classes = self._model.scores(rows, self.n_jobs)
+        (flat, classes), rows = self._answer(self._fitted().scores, X)
         scores, listed = flat.reshape(len(rows), -1), self._with_announced(classes)
         if len(listed) > len(classes):
             if len(listed) == 2:
@@ -247,20 +250,79 @@ class Classifier(ClassifierMixin, BaseEstimator):
             weights = factors if weights is None else weights * factors
         return rows, ids, classes, weights
 
-    def _rows(self, X: Any) -> Floats:
+    def _train(
+        self, how: Literal["fit", "start_stream", "search"], X: Any, y: Any, sample_weight: Any
+    ) -> Self:
+        """Fits afresh. A table gets its schema as a file does, so that both give one model."""
+        targets, settings = _inputs.targets(y), self._settings()
+        is_table = _inputs.headings(X) is not None
+        names, label = _inputs.column_names(X), getattr(y, "name", None)
+        label = label if names and isinstance(label, str) else ""
+
+        def train(schema: _native.Schema | None, rows: Floats) -> None:
+            batch = self._batch(rows, targets, sample_weight)
+            if schema is None:
+                like = (None,) if how == "fit" else ()
+                model = getattr(_native.Model, how)(settings, batch, *like, self.n_jobs)
+            elif how == "search":
+                model, self.best_score_, self.scoring_ = schema.search(settings, batch, self.n_jobs)
+            else:
+                model = getattr(schema, how)(settings, batch, self.n_jobs)
+            self._adopt(model, targets.dtype, X, y)
+
+        values = X
+        if _frames.is_numeric(X):
+            rows = _inputs.matrix(X)
+            if not (is_table or self._takes_gaps):
+                train(None, rows)
+                return self
+            values = X if is_table else rows
+            # The fit finds a NaN at no cost, so there is no look for one before it.
+            if schema := _native.Schema.of_numbers(names, label, rows):
+                try:
+                    train(schema, rows)
+                    return self
+                except ValueError:
+                    if not _frames.has_gaps(rows):
+                        raise
+        classes = _inputs.labels(targets)[0]
+        schema, notes, flat = _native.Schema.survey(
+            settings, names, label, _frames.columns(values), classes, self.n_jobs
+        )
+        if left_out := [note for note in notes if " left out: " in note]:
+            warnings.warn("; ".join(left_out), stacklevel=3)
+        train(schema, flat.reshape(len(classes), -1))
+        return self
+
+    def _answer(
+        self, judge: Callable[[Floats, int | None], _Answer], X: Any
+    ) -> tuple[_Answer, Floats]:
+        """What `judge` says of X, and X as rows. It finds a NaN at no cost, so it goes first."""
+        rows = self._rows(X, fill=False)
+        try:
+            return judge(rows, self.n_jobs), rows
+        except ValueError:
+            if not (self._encodes and _frames.has_gaps(rows)):
+                raise
+        rows = self._rows(X)
+        return judge(rows, self.n_jobs), rows
+
+    def _rows(self, X: Any, *, fill: bool = True) -> Floats:
         """X as the model's rows, through its schema unless that would change nothing."""
         model = self._fitted()
-        names = None
-        if type(X) is not np.ndarray:
+        if type(X) is np.ndarray:
+            names, numeric = None, X.dtype.kind not in "OU"
+        else:
             X, names = self._match_columns(X)
-        if not self._encodes and names in (None, self._names):
-            return _inputs.check_width(self, _inputs.matrix(X))
-        columns = _inputs.columns(X)
+            numeric = not self._encodes or _frames.is_numeric(X)
+        if self._plain and names in (None, self._names) and (numeric or not self._encodes):
+            rows = _inputs.check_width(self, _inputs.matrix(X))
+            if not (fill and self._encodes and _frames.has_gaps(rows)):
+                return rows
+        columns = _frames.columns(X)
         if names is None:
             _inputs.check_column_count(self, len(columns))
-        count = len(columns[0]) if columns else 0
-        if count == 0:
-            raise ValueError("X is empty")
+        count = len(X)
         return model.encode(names, columns, count).reshape(count, -1)
 
     def _match_columns(self, X: Any) -> tuple[Any, list[str] | None]:
@@ -280,13 +342,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self, model: _native.Model, dtype: np.dtype[Any] | None, X: Any = None, y: Any = None
     ) -> Self:
         """Becomes `model`, which takes the names of its columns from X and y if they have any."""
-        if names := _inputs.column_names(X):
+        names, headings = _inputs.column_names(X), _inputs.headings(X)
+        count, self._names, self._encodes = model.inputs()
+        if names and self._names is None:
             label = getattr(y, "name", None)
             model.name_columns(names, label if isinstance(label, str) else "")
+            self._names = names
         self._model, self._announced = model, ()
-        self._numbering = None if names else _inputs.headings(X)
-        count, self._names, self._encodes = model.inputs()
-        _inputs.record_features(self, count, self._names)
+        self._numbering = None if names else headings
+        # Columns that were left out are still inputs of this estimator.
+        given = X.shape[1] if len(getattr(X, "shape", ())) == 2 and self._encodes else count
+        self._plain = given == count and _native.Schema.is_plain(model)
+        _inputs.record_features(self, given, names or self._names)
         classes = model.classes()
         self._classes = classes, _inputs.class_array(classes, dtype)
         _, gap, passes, converged, _ = model.report()

@@ -149,28 +149,6 @@ def column_names(X: Any) -> list[str] | None:
     return [str(name) for name in names]
 
 
-def columns(X: Any) -> list[Floats | list[str | None]]:
-    """Each column as numbers, or as text with None where a value is missing."""
-    if hasattr(X, "iloc") and X.ndim == 2:
-        arrays = [np.asarray(column) for _, column in X.items()]
-    elif hasattr(type(X), "column_names"):
-        arrays = [np.asarray(column) for column in X.columns]
-    elif hasattr(type(X), "get_columns"):
-        arrays = [np.asarray(column) for column in X.get_columns()]
-    else:
-        arrays = list(check_array(X, dtype=object, ensure_all_finite=False, input_name="X").T)
-    return [
-        vector(array, "a column")
-        if array.dtype.kind in "fiu"
-        else [None if _is_missing(cell) else str(cell) for cell in array.tolist()]
-        for array in arrays
-    ]
-
-
-def _is_missing(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, float) and math.isnan(cell))
-
-
 def record_features(estimator: Any, count: int, names: list[str] | None) -> None:
     """Sets the attributes by which scikit-learn knows a fitted estimator's input."""
     estimator.n_features_in_ = count

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._frames import Column
 from ._inputs import Batch, Floats, Label
 
 __version__: str
@@ -40,9 +41,28 @@ class Model:
     def report(self) -> tuple[int, float | None, int, bool, int]: ...
     def inputs(self) -> tuple[int, list[str] | None, bool]: ...
     def name_columns(self, names: list[str], label: str) -> None: ...
-    def encode(
-        self, names: list[str] | None, columns: list[Floats | list[str | None]], rows: int
-    ) -> Floats: ...
+    def encode(self, names: list[str] | None, columns: list[Column], rows: int) -> Floats: ...
+
+@final
+class Schema:
+    @staticmethod
+    def of_numbers(names: list[str] | None, label: str, x: Floats) -> Schema | None: ...
+    @staticmethod
+    def survey(
+        settings: _Settings,
+        names: list[str] | None,
+        label: str,
+        columns: list[Column],
+        classes: NDArray[np.int64],
+        jobs: _Jobs,
+    ) -> tuple[Schema, list[str], Floats]: ...
+    @staticmethod
+    def is_plain(model: Model) -> bool: ...
+    def fit(self, settings: _Settings, batch: Batch, jobs: _Jobs) -> Model: ...
+    def start_stream(self, settings: _Settings, batch: Batch, jobs: _Jobs) -> Model: ...
+    def search(
+        self, settings: _Settings, batch: Batch, jobs: _Jobs
+    ) -> tuple[Model, float | None, str]: ...
 
 @final
 class Sum:

@@ -2,13 +2,15 @@
 
 from typing import Any, Literal, Self
 
-from . import _inputs, _native
-from ._base import Classifier, ClassWeight, Kernel, Multiclass, Rule, Scale
-from ._classifiers import METHODS
+from sklearn.utils import Tags
+
+from . import _inputs
+from ._base import ClassWeight, Kernel, Multiclass, Rule, Scale
+from ._classifiers import METHODS, Incremental
 from ._inputs import Seed
 
 
-class TwinSVMCV(Classifier):
+class TwinSVMCV(Incremental):
     """A twin SVM that tunes gamma, c, ridge and rule by cross-validation, where they are None.
 
     The other parameters are those of `ILSTSVM`. With two classes beyond 10:1 and no
@@ -28,6 +30,8 @@ class TwinSVMCV(Classifier):
         optimistic; ``cross_val_score`` of this estimator is not. It is None if nothing was tuned,
         and with more than four classes may be only that of telling the closest pairs apart.
     """
+
+    _takes_gaps = True
 
     def __init__(
         self,
@@ -82,16 +86,25 @@ class TwinSVMCV(Classifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # type: ignore[override]
         """Searches, then fits the best parameters to every row."""
         targets = _inputs.targets(y)
-        batch = self._batch(_inputs.matrix(X), targets, sample_weight)
         self._check_class_weight(targets)
-        model, self.best_score_, self.scoring_ = _native.Model.search(
-            self._settings(), batch, self.n_jobs
-        )
-        self._adopt(model, targets.dtype, X, y)
+        model = self._train("search", X, y, sample_weight)._model
         method, params = model.params()
         params["class_weight"] = self.class_weight or params["class_weight"]
         del params["window"]
         self.best_params_ = params
         best = METHODS[method](**self.best_params_, n_jobs=self.n_jobs)
-        self.best_estimator_ = best._adopt(model, targets.dtype)
+        self.best_estimator_ = best._adopt(model, targets.dtype, X, y)
         return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learns more rows with the parameters that were found. The first call searches."""
+        if hasattr(self, "_model"):
+            return super().partial_fit(X, y, classes, sample_weight)
+        listed = () if classes is None else self._announce(*map(_inputs.targets, (classes, y)))
+        self.fit(X, y, sample_weight)._announced = listed
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -40,6 +40,10 @@ impl Association {
         self.spread > 0.0 && self.excess > 4.0 * self.spread
     }
 
+    pub fn exceeds(&self, other: &Self) -> bool {
+        self.excess > other.excess
+    }
+
     /// Whether it also explains enough of the class to be worth many features.
     pub fn is_strong(&self) -> bool {
         self.is_real() && self.excess > 0.02 * self.rows

@@ -7,6 +7,45 @@ use super::facts::{ColumnFacts, FEW};
 /// With fewer rows, any column may be distinct or consecutive by chance.
 const ENOUGH_ROWS: usize = 12;
 
+/// What a column's name suggests.
+enum Name {
+    Id,
+    HasId,
+    Counter,
+}
+
+impl Name {
+    fn of(name: &str) -> Option<Self> {
+        let lower = name.to_lowercase();
+        let mut parts = lower.split(|c: char| !c.is_alphanumeric());
+        let stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
+        let has_id =
+            parts.any(|part| part == "id") || stem.is_some_and(|s| s.ends_with(char::is_lowercase));
+        match name_key(name).as_str() {
+            "id" | "uuid" | "guid" | "rowid" | "rownames" | "rownumber" | "unnamed:0" => {
+                Some(Self::Id)
+            }
+            "index" | "idx" | "row" | "no" | "nr" | "#" => Some(Self::Counter),
+            _ => has_id.then_some(Self::HasId),
+        }
+    }
+}
+
+/// False if the first numbers of a column in a table with names show that it is no id.
+pub(crate) fn may_be_id(position: usize, name: &str, numbers: impl Iterator<Item = f64>) -> bool {
+    let first: Vec<f64> = numbers.take(4 * ENOUGH_ROWS).collect();
+    let distinct = || {
+        first
+            .iter()
+            .enumerate()
+            .all(|(i, number)| !first[..i].contains(number))
+    };
+    first.iter().all(|number| number.fract() == 0.0)
+        && (name.is_empty()
+            || Name::of(name).is_some()
+            || ((position == 0 || first.is_sorted()) && distinct()))
+}
+
 impl ColumnFacts<'_> {
     pub fn why_an_id(&self) -> Option<&'static str> {
         let others = || {
@@ -41,33 +80,18 @@ impl ColumnFacts<'_> {
 
     fn is_named_id(&self) -> bool {
         let (name, profile) = (self.name, self.profile);
-        let key = name_key(name);
-        let whole = [
-            "id",
-            "uuid",
-            "guid",
-            "rowid",
-            "rownames",
-            "rownumber",
-            "unnamed:0",
-        ];
-        let mostly_distinct = || profile.distinct() * 4 >= profile.present() * 3;
-        let lower = name.to_lowercase();
-        let mut parts = lower.split(|c: char| !c.is_alphanumeric());
-        let stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
-        let has_id =
-            parts.any(|part| part == "id") || stem.is_some_and(|s| s.ends_with(char::is_lowercase));
         // A `shop_id` of a few values is a fair feature, unless it just restates the class.
         let identifies = || {
-            mostly_distinct()
+            profile.distinct() * 4 >= profile.present() * 3
                 || profile.distinct() > FEW
                 || profile.share_explained_by_class(self.table.sample) > 1.0 - 1e-9
         };
-        let counter = ["index", "idx", "row", "no", "nr", "#"].contains(&key.as_str());
-        (whole.contains(&key.as_str())
-            || (has_id && identifies())
-            || (counter && profile.distinct() == profile.present() && profile.present() > 0))
-            && profile.is_whole()
+        match Name::of(name).filter(|_| profile.is_whole()) {
+            Some(Name::Id) => true,
+            Some(Name::HasId) => identifies(),
+            Some(Name::Counter) => profile.distinct() == profile.present() && profile.present() > 0,
+            None => false,
+        }
     }
 
     /// Distinct whole numbers that span just as many values as there are rows.

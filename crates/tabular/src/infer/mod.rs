@@ -14,6 +14,7 @@ use twinsvm::schema::{Column, Role, Schema};
 
 use self::choices::Use;
 use self::facts::{ColumnFacts, Decision, TableFacts};
+pub(crate) use self::ids::may_be_id;
 use self::kind::Kind;
 use self::profile::{Census, Profile};
 use crate::error::{Fault, column_title};

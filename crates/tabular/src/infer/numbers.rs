@@ -58,11 +58,17 @@ impl ColumnFacts<'_> {
         }
         if dates {
             let days = || present.clone().map(|(value, _)| value);
-            let span = days().fold(f64::MIN, f64::max) - days().fold(f64::MAX, f64::min);
+            let first = days().fold(f64::MAX, f64::min);
+            let span = days().fold(f64::MIN, f64::max) - first;
             for (i, cycle) in CYCLES.into_iter().enumerate() {
-                // Within one turn, a cycle cannot be told from a trend.
-                let groups = phases.iter().map(|(phases, class)| (phases[i], *class));
-                if span > 1.5 * CYCLE_DAYS[i] && Association::new(groups).is_real() {
+                let turns = span / CYCLE_DAYS[i];
+                let cyclic =
+                    Association::new(phases.iter().map(|(phases, class)| (phases[i], *class)));
+                // Over few turns a trend looks like a cycle, but as many stretches of time explain it better.
+                let stretch = |day: f64| ((day - first) / span * cycle.width() as f64) as usize;
+                let dated = rows().filter(|(day, _)| !day.is_nan());
+                let trend = || Association::new(dated.map(|(&day, row)| (stretch(day), row.class)));
+                if turns > 1.5 && cyclic.is_real() && (turns > 10.0 || cyclic.exceeds(&trend())) {
                     extras.push(cycle);
                 }
             }

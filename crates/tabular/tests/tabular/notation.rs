@@ -225,4 +225,5 @@ fn a_date_gives_the_cycles_that_tell_the_class() {
     assert_eq!(all.values()[1..8], [1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
     assert_eq!(extras(|_, hour| hour < 6).0, [Extra::Hour]);
     assert_eq!(extras(|day, _| day < 14).0, []);
+    assert_eq!(extras(|day, _| day < 4).0, []);
 }
