@@ -1,4 +1,4 @@
-//! A vectorised exponential for Gaussian kernels.
+//! A vectorised exponential for Gaussian and Matérn kernels.
 
 use linalg_core::vectorised;
 use pulp::Simd;
@@ -27,13 +27,39 @@ const TAYLOR: [f64; 13] = {
 /// Replaces each x by exp(min(x, 0)), to a few ULP, or by 0 under [`FLUSH_BELOW`]. NaN stays NaN.
 pub fn exp_in_place(values: &mut [f64]) {
     vectorised!(|simd| for value in values.iter_mut() {
-        *value = exp(simd, *value);
+        *value = exp::<_, 12>(simd, *value);
     });
+}
+
+/// A Matérn value needs only be the same every time: this degree is good to 1e-9.
+const MATERN_DEGREE: usize = 8;
+
+/// Replaces each squared distance d² by (1 + d) e⁻ᵈ. NaN stays NaN.
+pub(crate) fn matern_in_place(values: &mut [f64]) {
+    vectorised!(|simd| for value in values.iter_mut() {
+        *value = matern(simd, *value).0;
+    });
+}
+
+/// The same, and writes e⁻ᵈ, which is minus the slope in d² / 2, to `slopes`.
+pub(crate) fn matern_with_slopes(values: &mut [f64], slopes: &mut [f64]) {
+    vectorised!(
+        |simd| for (value, slope) in values.iter_mut().zip(slopes.iter_mut()) {
+            (*value, *slope) = matern(simd, *value);
+        }
+    );
+}
+
+#[inline(always)]
+fn matern<S: Simd>(simd: S, square: f64) -> (f64, f64) {
+    let distance = square.abs().sqrt();
+    let decay = exp::<_, MATERN_DEGREE>(simd, -distance);
+    (mul_add(simd, distance, decay, decay), decay)
 }
 
 /// Straight-line code, which the compiler vectorises across the loop.
 #[inline(always)]
-fn exp<S: Simd>(simd: S, x: f64) -> f64 {
+fn exp<S: Simd, const DEGREE: usize>(simd: S, x: f64) -> f64 {
     let x = if x > 0.0 { 0.0 } else { x };
     let rounded = mul_add(simd, x, std::f64::consts::LOG2_E, ROUNDER);
     let exponent = rounded - ROUNDER;
@@ -43,8 +69,8 @@ fn exp<S: Simd>(simd: S, x: f64) -> f64 {
         -LN_2_LOW,
         mul_add(simd, exponent, -LN_2_HIGH, x),
     );
-    let mut series = TAYLOR[12];
-    for k in (0..12).rev() {
+    let mut series = TAYLOR[DEGREE];
+    for k in (0..DEGREE).rev() {
         series = mul_add(simd, series, r, TAYLOR[k]);
     }
     let power_of_two = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);

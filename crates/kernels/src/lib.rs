@@ -15,6 +15,7 @@
 //! ```
 
 mod exp;
+pub mod learned;
 mod map;
 
 pub use exp::{FLUSH_BELOW, exp_in_place};
@@ -37,6 +38,14 @@ pub enum Kernel {
         /// The power.
         degree: u32,
     },
+}
+
+impl Kernel {
+    /// Its γ.
+    pub fn gamma(self) -> f64 {
+        let (Self::Gaussian { gamma } | Self::Polynomial { gamma, .. }) = self;
+        gamma
+    }
 }
 
 /// Why a feature map could not be built.

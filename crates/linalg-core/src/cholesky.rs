@@ -46,6 +46,18 @@ impl Cholesky {
                 }
             });
         }
+        if let Some((factor, matrix)) = &ridge.penalty.dense {
+            vectorised!(
+                |simd| for (j, column) in matrix.chunks_exact(dim).enumerate() {
+                    axpy(
+                        simd,
+                        *factor,
+                        &column[j..],
+                        &mut lower.col_as_slice_mut(j)[j..],
+                    );
+                }
+            );
+        }
         for (j, penalty) in ridge.penalty.diagonal.iter().enumerate() {
             lower[(j, j)] += penalty;
         }

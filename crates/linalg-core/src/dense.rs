@@ -41,7 +41,7 @@ pub fn products(a: Rows, b: Rows, out: &mut [f64]) {
 }
 
 /// The syrk: adds `columns · columnsᵀ` to the lower triangle of `out`.
-pub(crate) fn add_gram(out: MatMut<f64>, columns: MatRef<f64>) {
+pub fn add_gram(out: MatMut<f64>, columns: MatRef<f64>) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     triangular::matmul(
         out,
@@ -57,7 +57,7 @@ pub(crate) fn add_gram(out: MatMut<f64>, columns: MatRef<f64>) {
 }
 
 /// Replaces the lower triangle of a symmetric matrix by its Cholesky factor.
-pub(crate) fn factor(mut matrix: MatMut<f64>) -> Result<(), Error> {
+pub fn factor(mut matrix: MatMut<f64>) -> Result<(), Error> {
     let size = matrix.nrows();
     let mut scratch = MemBuffer::new(llt::cholesky_in_place_scratch::<f64>(
         size,

@@ -7,7 +7,7 @@
 mod batch;
 mod block_sum;
 mod cholesky;
-mod dense;
+pub mod dense;
 mod embedding;
 mod error;
 mod inverse;

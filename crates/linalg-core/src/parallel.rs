@@ -39,7 +39,7 @@ pub fn try_chunks<T: Send, E: Send>(
 }
 
 /// Runs a non-empty range of tasks and combines them along a fixed binary tree.
-pub(crate) fn reduce<T: Send>(
+pub fn reduce<T: Send>(
     tasks: Range<usize>,
     cost: usize,
     task: &(impl Fn(usize) -> T + Sync),

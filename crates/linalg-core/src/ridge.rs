@@ -1,7 +1,9 @@
 //! Weighted ridge regression, stated in moments.
 //!
 //! A plane is v = [w; b], with f(x) = w · (x − origin) + b. It minimises
-//! Σ factor · Σ weight · (f(x) − target)² + Σ diagonal · w² + bias · f(origin + anchor)².
+//! Σ factor · Σ weight · (f(x) − target)² + Σ diagonal · w² + wᵀ dense w + bias · f(origin + anchor)².
+
+use std::sync::Arc;
 
 use crate::simd::{axpy, dot, subtract};
 use crate::{Moments, Spread, vectorised};
@@ -22,6 +24,8 @@ pub struct Term<'a> {
 pub struct Penalty {
     /// The positive factor of each squared coefficient.
     pub diagonal: Vec<f64>,
+    /// A factor, and the symmetric matrix that it multiplies, for a penalty on all of w at once.
+    pub dense: Option<(f64, Arc<[f64]>)>,
     /// The positive factor of the squared bias.
     pub bias: f64,
     /// Where the bias is measured, from the origin.
@@ -80,6 +84,7 @@ impl Ridge<'_> {
         offset[dim] = 1.0;
         let Penalty {
             diagonal,
+            dense,
             bias,
             anchor,
         } = &self.penalty;
@@ -87,6 +92,11 @@ impl Ridge<'_> {
             out[dim] = bias * (dot(simd, w, anchor) + b);
             for feature in 0..dim {
                 out[feature] = diagonal[feature] * w[feature] + out[dim] * anchor[feature];
+            }
+            if let Some((factor, matrix)) = dense {
+                for (out, row) in out.iter_mut().zip(matrix.chunks_exact(dim)) {
+                    *out += factor * dot(simd, row, w);
+                }
             }
             let mut energy = 0.0;
             for &Term {

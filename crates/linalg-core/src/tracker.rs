@@ -23,12 +23,20 @@ pub struct Tracker {
 
 impl Tracker {
     /// The start of a regression without rows.
-    pub fn empty(penalty: &Penalty) -> Self {
+    pub fn empty(penalty: &Penalty) -> Result<Self, Error> {
         let Penalty {
             diagonal,
+            dense,
             bias,
             anchor,
         } = penalty;
+        if dense.is_some() {
+            return Self::solved(&Ridge {
+                terms: Vec::new(),
+                penalty: penalty.clone(),
+                origin: &vec![0.0; diagonal.len()],
+            });
+        }
         let dim = diagonal.len();
         let inverse = Inverse::from_fn(dim + 1, |row, column| match (row == dim, column == dim) {
             (false, _) if row == column => diagonal[row].recip(),
@@ -41,12 +49,12 @@ impl Tracker {
                         .sum::<f64>()
             }
         });
-        Self {
+        Ok(Self {
             plane: vec![0.0; dim + 1],
             inverse,
             diagonal: diagonal.clone(),
             trusted: true,
-        }
+        })
     }
 
     /// Solves `ridge` afresh.

@@ -72,14 +72,16 @@ proptest! {
     fn steps_alone_reach_the_cholesky_solution(seed: u64, dim in 1..12_usize) {
         let (values, origin) = (uniform(seed, 30 * dim), vec![0.25; dim]);
         let groups: Vec<u32> = (0..30).map(|row| row % 2).collect();
-        let penalty = Penalty { diagonal: (1..=dim).map(|j| 0.1 * j as f64).collect(), bias: 0.7, anchor: uniform(!seed, dim) };
+        let (u, entry) = (uniform(seed ^ 1, dim), |cell| (cell / dim, cell % dim));
+        let outer = (0..dim * dim).map(entry).map(|(i, j)| u[i] * u[j]).collect();
+        let penalty = Penalty { dense: (seed % 2 == 0).then_some((0.3, outer)), diagonal: (1..=dim).map(|j| 0.1 * j as f64).collect(), bias: 0.7, anchor: uniform(!seed, dim) };
         let roles = [(1.0, 0.0), (0.3, -1.0)];
         let solved = |len: usize| {
             let moments = batch(Rows::new(&values[..len * dim], dim).unwrap(), &groups[..len], None).moments().unwrap();
             let terms = moments.iter().flatten().zip(roles).map(|(moments, (factor, target))| Term { moments, factor, target });
             Tracker::solved(&Ridge { terms: terms.collect(), penalty: penalty.clone(), origin: &origin }).unwrap()
         };
-        for (mut tracker, start) in [(Tracker::empty(&penalty), 0), (solved(10), 10)] {
+        for (mut tracker, start) in [(Tracker::empty(&penalty).unwrap(), 0), (solved(10), 10)] {
             for (row, x) in values.chunks(dim).enumerate().skip(start) {
                 let s: Vec<f64> = x.iter().map(|x| x - 0.25).chain([1.0]).collect();
                 tracker.step(&s, roles[row % 2].0, roles[row % 2].1);
@@ -145,11 +147,12 @@ fn a_copy_of_an_inverse_goes_on_alone() {
 #[test]
 fn a_step_that_cancels_the_inverse_is_not_trusted() {
     let penalty = Penalty {
+        dense: None,
         diagonal: vec![1.0],
         bias: 1.0,
         anchor: vec![0.0],
     };
-    let mut tracker = Tracker::empty(&penalty);
+    let mut tracker = Tracker::empty(&penalty).unwrap();
     tracker.step(&[3.0, 1.0], 1.0, 1.0);
     assert!(tracker.is_trusted());
     tracker.step(&[1e9, 1.0], 1.0, 1.0);

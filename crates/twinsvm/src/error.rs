@@ -104,6 +104,12 @@ pub enum Error {
         "{0} cannot learn, forget or merge rows after its fit: use ilstsvm, smi-ilstsvm or lstsvm"
     )]
     NotIncremental(&'static str),
+    /// The model was not calibrated.
+    #[error("this model has no probabilities: tune it, or ask for them when it is trained")]
+    NoProbabilities,
+    /// A cost is given for a label that is no class.
+    #[error("there is a cost for {0}, which is not one of the classes")]
+    UnknownClass(Label),
     /// The model has dropped its moments.
     #[error("this model is predict-only: it has no moments to update")]
     PredictOnly,

@@ -32,6 +32,7 @@ mod progress;
 mod params;
 pub mod schema;
 
+mod calibration;
 mod data;
 
 mod features;

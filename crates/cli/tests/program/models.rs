@@ -197,7 +197,7 @@ fn like_accepts_the_options_that_trained_the_pattern() {
         "a.csv",
         "x,item-3,y\n0,5,a\n1,3,a\n2,9,a\n7,4,b\n8,1,b\n9,2,b\n",
     );
-    let report = desk.run("train a.csv -o first --ignore item-3 --ridge 0");
+    let report = desk.run("train a.csv -o first --ignore item-3 --ridge 0 --kernel rbf");
     let options = report
         .lines()
         .find_map(|line| line.strip_prefix("model: "))

@@ -29,7 +29,8 @@ pub(super) fn figure(
     largest.truncate(MOST_CLASSES);
     largest.sort();
 
-    let planes = model.planes();
+    let mut planes = model.planes();
+    planes.retain(|plane| plane.cell == 0);
     let distances = model.plane_distances(data.rows())?;
     let plane = |class: &Label, other: &Label| {
         let found = planes.iter().position(|plane| {

@@ -40,7 +40,9 @@ impl<'a> Map<'a> {
     /// Draws a model's regions, and says whether it had few enough planes to draw those too.
     pub fn draw_model(&mut self, model: &Model) -> Result<bool, twinsvm::Error> {
         self.draw_regions(|rows| model.predict_ids(rows))?;
-        let planes = model.planes();
+        let mut planes = model.planes();
+        // Every cell has the same planes, and a row meets those of its own.
+        planes.retain(|plane| plane.cell == 0);
         if planes.len() > MOST_PLANES {
             return Ok(false);
         }

@@ -179,6 +179,7 @@ pub(crate) fn kernel_name(kernel: Kernel) -> &'static str {
         Kernel::Linear => "Linear",
         Kernel::Rbf => "Gaussian",
         Kernel::Poly => "Polynomial",
+        Kernel::Auto => "learned",
     }
 }
 

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::{Dataset, fingerprint};
+use super::{Dataset, fingerprint, mix};
 
 impl Dataset<'_> {
     /// Each row's fold, below `folds`: every class is dealt out evenly, in an order that the seed
@@ -70,6 +70,6 @@ pub fn copy_groups(fingerprints: Vec<u64>) -> Vec<u64> {
     if varied {
         fingerprints
     } else {
-        (0..fingerprints.len() as u64).collect()
+        (0..fingerprints.len() as u64).map(mix).collect()
     }
 }

@@ -136,6 +136,9 @@ fn nth_ticket<'a, T: 'a>(rows: impl Iterator<Item = &'a (u64, usize, T)>, count:
 impl Params {
     /// How many rows of `width` numbers a search looks at.
     pub fn sample_rows(&self, width: usize) -> usize {
+        if self.for_search().is_learned() {
+            return ((8 << 20) / width.max(1)).clamp(500, 60_000);
+        }
         let affordable = ((8 << 20) / width.max(1)).clamp(200, 20_000);
         match self.landmarks {
             Landmarks::Count(count) if self.kernel != Some(Kernel::Linear) => {
@@ -156,5 +159,15 @@ impl Dataset<'_> {
         let weigh = |row: Drawn<_, _>| (row.position, row.stands_for * self.weight(row.position));
         let (rows, weights): (Vec<_>, Vec<_>) = sampler.drawn().into_iter().map(weigh).unzip();
         self.select(&rows).reweighted(weights)
+    }
+
+    /// The same sample with the mean weight that all the rows have.
+    pub(crate) fn thinned(&self, size: usize, seed: u64) -> Self {
+        let sample = self.sample(size, seed);
+        let share = sample.len() as f64 / self.count() as f64;
+        let weights = (0..sample.len())
+            .map(|row| share * sample.weight(row))
+            .collect();
+        sample.reweighted(weights)
     }
 }

@@ -1,81 +1,75 @@
 //! What turns a caller's row into the features that planes are fitted to.
 
 mod census;
+mod frame;
 mod landmarks;
 mod scaler;
 
 use std::sync::{Arc, OnceLock};
 
 use kernels::KernelMap;
+use kernels::learned::LearnedMap;
 use linalg_core::simd::dot;
 use linalg_core::{RowMap, products, vectorised};
 
 pub(crate) use census::Census;
+pub(crate) use frame::Frame;
 pub(crate) use scaler::Scaler;
 
-use crate::{Error, Kernel, Params, Result, Rows, Scale};
+use crate::calibration::Calibration;
+use crate::{Dataset, Error, Kernel, Params, Result, Rows, Scale};
 
-/// A scaler and, with a kernel, landmarks. Models that share one can be merged.
+/// A scaler and, with a kernel, landmarks. That of a tuned model also carries its calibration.
+/// Models that share one can be merged.
 ///
 /// Get one from [`Params::feature_map`] or [`Model::feature_map`](crate::Model::feature_map).
 /// Cloning it is cheap.
 #[derive(Clone, Debug)]
-pub struct FeatureMap(Arc<Inner>);
+pub struct FeatureMap {
+    inner: Arc<Inner>,
+    /// The cell whose features this handle gives.
+    cell: usize,
+    /// It is fixed as the map is, and so goes wherever the map is shared.
+    pub(crate) calibration: Option<Arc<Calibration>>,
+}
 
 #[derive(Debug)]
 struct Inner {
     scaler: Scaler,
-    kernel: Option<KernelMap>,
+    features: Features,
     frame: Frame,
-    /// K(Z, Z), once the distance rule has needed it.
-    landmark_gram: OnceLock<Vec<f64>>,
+    /// K(Z, Z) of each cell, once it has been needed.
+    grams: Vec<OnceLock<Arc<[f64]>>>,
 }
 
-/// The coordinates of a model's planes. Linear features are never scaled: their units enter the
-/// ridge instead, which is the same model.
-#[derive(Clone, Debug)]
-pub(crate) struct Frame {
-    /// Planes measure features from here.
-    pub origin: Vec<f64>,
-    /// The unit of each feature.
-    pub unit: Vec<f64>,
-    /// Where the penalised bias is measured, from the origin.
-    pub anchor: Vec<f64>,
-    /// Whether the features are the columns, rather than kernel values.
-    pub linear: bool,
+#[derive(Debug)]
+enum Features {
+    Columns,
+    Kernel(KernelMap),
+    Learned(Learned),
 }
 
-impl Frame {
-    /// Features in their own units, measured from zero.
-    pub(crate) fn plain(dim: usize, linear: bool) -> Self {
-        Self {
-            origin: vec![0.0; dim],
-            unit: vec![1.0; dim],
-            anchor: vec![0.0; dim],
-            linear,
-        }
-    }
+/// A learned map, with the ridge that was chosen for it: ridge · wᵀK(Z, Z)w + floor · wᵀw.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Learned {
+    pub map: LearnedMap,
+    pub ridge: f64,
+    pub floor: f64,
+}
 
-    /// Replaces `out` by [x − origin; 1] for each row x of `features`.
-    pub(crate) fn extend(&self, features: &[f64], out: &mut Vec<f64>) {
-        let dim = self.origin.len();
-        out.resize(features.len() / dim * (dim + 1), 1.0);
-        vectorised!(|simd| for (row, out) in features
-            .chunks_exact(dim)
-            .zip(out.chunks_exact_mut(dim + 1))
-        {
-            linalg_core::simd::subtract(simd, row, &self.origin, &mut out[..dim]);
-            out[dim] = 1.0;
-        });
+impl Learned {
+    /// How many times the map's ridge a plane has. A method without a ridge takes the map's own.
+    pub(crate) fn multiple(ridge: f64) -> f64 {
+        if ridge > 0.0 { ridge } else { 1.0 }
     }
 }
 
 impl Params {
-    /// The kernel for rows of this width, unless the model is linear.
+    /// The paper's kernel for rows of this width, if the model has one.
     pub(crate) fn kernel_function(&self, width: usize) -> Option<kernels::Kernel> {
         let gamma = self.gamma.unwrap_or(1.0 / width as f64);
         match self.kernel.unwrap_or_default() {
-            Kernel::Linear => None,
+            Kernel::Linear | Kernel::Auto => None,
             Kernel::Rbf => Some(kernels::Kernel::Gaussian { gamma }),
             Kernel::Poly => Some(kernels::Kernel::Polynomial {
                 gamma,
@@ -91,7 +85,7 @@ impl Params {
         match map.kernel() {
             None => Self {
                 gamma: None,
-                ..params.kernel(Kernel::Linear)
+                ..params.kernel(map.learned().map_or(Kernel::Linear, |_| Kernel::Auto))
             },
             Some(kernels::Kernel::Gaussian { gamma }) => params.kernel(Kernel::Rbf).gamma(gamma),
             Some(kernels::Kernel::Polynomial {
@@ -114,7 +108,7 @@ impl FeatureMap {
             vec![0.0; scaler.mean.len()],
             scaler.scale == Scale::Standard,
         );
-        let (kernel, frame) = match kernel {
+        let (features, frame) = match kernel {
             Some((kernel, landmarks)) => {
                 let centre = if scaler.centres_for(kernel) {
                     &scaler.mean
@@ -122,7 +116,7 @@ impl FeatureMap {
                     &zeros
                 };
                 let map = KernelMap::new(kernel, landmarks, centre, &scaler.deviation)?;
-                (Some(map), Frame::plain(landmarks.len(), false))
+                (Features::Kernel(map), Frame::plain(landmarks.len(), false))
             }
             None => {
                 let anchor = if standard {
@@ -131,7 +125,7 @@ impl FeatureMap {
                     scaler.mean.iter().map(|mean| -mean).collect()
                 };
                 (
-                    None,
+                    Features::Columns,
                     Frame {
                         origin: scaler.mean.clone(),
                         unit: scaler.deviation.clone(),
@@ -141,12 +135,29 @@ impl FeatureMap {
                 )
             }
         };
-        Ok(Self(Arc::new(Inner {
+        Ok(Self::of(scaler, features, frame, 1))
+    }
+
+    pub(crate) fn of_learned(scaler: Scaler, learned: Learned) -> Self {
+        let (frame, cells) = (
+            Frame::plain(learned.map.cell(0).dim(), false),
+            learned.map.cell_count(),
+        );
+        Self::of(scaler, Features::Learned(learned), frame, cells)
+    }
+
+    fn of(scaler: Scaler, features: Features, frame: Frame, cells: usize) -> Self {
+        let inner = Arc::new(Inner {
             scaler,
-            kernel,
+            features,
             frame,
-            landmark_gram: OnceLock::new(),
-        })))
+            grams: vec![OnceLock::new(); cells],
+        });
+        Self {
+            inner,
+            cell: 0,
+            calibration: None,
+        }
     }
 
     /// The same scaler and kernel with landmarks of the caller's choice, in the caller's units.
@@ -154,9 +165,14 @@ impl FeatureMap {
         let landmarks = landmarks.into();
         self.check_width(landmarks)?;
         let kernel = self.kernel().ok_or_else(|| {
-            Error::parameter("kernel", "rbf or poly to have landmarks", Kernel::Linear)
+            let kernel = self.learned().map_or(Kernel::Linear, |_| Kernel::Auto);
+            Error::parameter("kernel", "rbf or poly to be given landmarks", kernel)
         })?;
-        Self::new(self.scaler().clone(), Some((kernel, landmarks)))
+        let map = Self::new(self.scaler().clone(), Some((kernel, landmarks)))?;
+        Ok(Self {
+            calibration: self.calibration.clone(),
+            ..map
+        })
     }
 
     /// The same scaler with the γ of `params`, and at most as many landmarks as they allow.
@@ -176,44 +192,116 @@ impl FeatureMap {
 
     /// The number of columns in a row.
     pub fn width(&self) -> usize {
-        self.0.scaler.mean.len()
+        self.inner.scaler.mean.len()
     }
 
-    /// The number of features: columns if linear, else landmarks.
+    /// The number of features: columns if linear, else the landmarks of a cell.
     pub fn dim(&self) -> usize {
-        self.0.frame.origin.len()
+        self.inner.frame.origin.len()
     }
 
     /// The mean of each column in the rows that the map was made from.
     pub fn mean(&self) -> &[f64] {
-        &self.0.scaler.mean
+        &self.inner.scaler.mean
     }
 
     /// What each column is divided by: its standard deviation, 1 if it is unscaled or an indicator,
     /// and if it is constant its size, or at least 1.
     pub fn deviation(&self) -> &[f64] {
-        &self.0.scaler.deviation
+        &self.inner.scaler.deviation
     }
 
-    /// The landmarks, in the caller's units, if there is a kernel.
+    /// The landmarks, in the caller's units, if there is a kernel. They come cell after cell.
     pub fn landmarks(&self) -> Option<Rows<'_>> {
-        self.0.kernel.as_ref().map(KernelMap::landmarks)
+        match &self.inner.features {
+            Features::Columns => None,
+            Features::Kernel(map) => Some(map.landmarks()),
+            Features::Learned(learned) => Some(learned.map.landmarks()),
+        }
+    }
+
+    /// The number of regions that have landmarks and planes of their own. Only the kernel `auto`
+    /// can have more than one.
+    pub fn cell_count(&self) -> usize {
+        self.inner.grams.len()
+    }
+
+    /// Whether the kernel `auto` found directions that matter, beyond how much each column does.
+    pub fn mixes_columns(&self) -> bool {
+        self.learned()
+            .is_some_and(|learned| learned.map.geometry().mix().is_some())
+    }
+
+    pub(crate) fn calibrated(self, calibration: Option<Arc<Calibration>>) -> Self {
+        Self {
+            calibration,
+            ..self
+        }
+    }
+
+    pub(crate) fn cell(&self, cell: usize) -> Self {
+        Self {
+            cell,
+            ..self.clone()
+        }
+    }
+
+    /// Calls `task` in parallel for each cell, with the rows of `data` that it learns.
+    pub(crate) fn each_cell<T: Send>(
+        &self,
+        data: &Dataset,
+        task: impl Fn(usize, &Self, &Dataset) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let Some(learned) = self.learned().filter(|_| self.cell_count() > 1) else {
+            return Ok(vec![task(0, self, data)?]);
+        };
+        // A cell's own errors would count its rows from 0.
+        data.rows().check_finite()?;
+        let mut members = learned.map.members(data.rows(), true);
+        members
+            .iter_mut()
+            .for_each(|rows| rows.retain(|&row| data.weight(row) > 0.0));
+        let meter = data.meter("fitting cells", members.len());
+        let cancel = |_| meter.poll();
+        let outcomes = linalg_core::parallel::map(members.len(), usize::MAX, |cell| {
+            meter.advance(1)?;
+            task(
+                cell,
+                &self.cell(cell),
+                &data.select(&members[cell]).with_progress(&cancel),
+            )
+        });
+        outcomes.into_iter().collect()
+    }
+
+    pub(crate) fn learned(&self) -> Option<&Learned> {
+        match &self.inner.features {
+            Features::Learned(learned) => Some(learned),
+            _ => None,
+        }
     }
 
     pub(crate) fn scaler(&self) -> &Scaler {
-        &self.0.scaler
+        &self.inner.scaler
     }
 
     pub(crate) fn kernel(&self) -> Option<kernels::Kernel> {
-        self.0.kernel.as_ref().map(KernelMap::kernel)
+        match &self.inner.features {
+            Features::Kernel(map) => Some(map.kernel()),
+            _ => None,
+        }
     }
 
     pub(crate) fn frame(&self) -> &Frame {
-        &self.0.frame
+        &self.inner.frame
     }
 
     pub(crate) fn row_map(&self) -> Option<&dyn RowMap> {
-        self.0.kernel.as_ref().map(|map| map as &dyn RowMap)
+        match &self.inner.features {
+            Features::Columns => None,
+            Features::Kernel(map) => Some(map),
+            Features::Learned(learned) => Some(learned.map.cell(self.cell)),
+        }
     }
 
     pub(crate) fn check_width(&self, rows: Rows) -> Result<()> {
@@ -232,19 +320,31 @@ impl FeatureMap {
         scratch: &mut Vec<f64>,
         out: &'o mut Vec<f64>,
     ) -> Rows<'o> {
-        let Some(map) = &self.0.kernel else {
-            return rows.minus(&self.0.frame.origin, out);
+        let Some(map) = self.row_map() else {
+            return rows.minus(&self.inner.frame.origin, out);
         };
         out.resize(rows.len() * self.dim(), 0.0);
         map.apply(rows.row_major(scratch), out);
         Rows::packed(out, self.dim())
     }
 
+    /// K(Z, Z) of this cell, if there is a kernel.
+    pub(crate) fn gram(&self) -> Option<&Arc<[f64]>> {
+        let landmarks = self
+            .landmarks()?
+            .range(self.cell * self.dim()..(self.cell + 1) * self.dim());
+        Some(self.inner.grams[self.cell].get_or_init(|| {
+            let mut gram = Vec::new();
+            self.features(landmarks, &mut Vec::new(), &mut gram);
+            gram.into()
+        }))
+    }
+
     /// ‖w‖ for each row w of `weights`: in scaled units if linear, else in the kernel's space.
     pub(crate) fn norms(&self, weights: Rows) -> Vec<f64> {
         let (dim, mut scratch) = (self.dim(), Vec::new());
         let each = weights.row_major(&mut scratch).chunks_exact(dim);
-        let Some(landmarks) = self.landmarks() else {
+        let Some(gram) = self.gram() else {
             let square = |(w, unit): (&f64, &f64)| (w * unit).powi(2);
             return each
                 .map(|w| {
@@ -256,11 +356,6 @@ impl FeatureMap {
                 })
                 .collect();
         };
-        let gram = self.0.landmark_gram.get_or_init(|| {
-            let mut gram = Vec::new();
-            self.features(landmarks, &mut Vec::new(), &mut gram);
-            gram
-        });
         let mut mapped = vec![0.0; weights.len() * dim];
         products(weights, Rows::packed(gram, dim), &mut mapped);
         let norm = |(w, mapped): (&[f64], &[f64])| {
@@ -275,9 +370,10 @@ impl PartialEq for FeatureMap {
         fn landmarks(map: &FeatureMap) -> Option<&[f64]> {
             map.landmarks().and_then(|rows| rows.as_slice())
         }
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.inner, &other.inner)
             || (self.scaler() == other.scaler()
                 && self.kernel() == other.kernel()
+                && self.learned() == other.learned()
                 && landmarks(self) == landmarks(other))
     }
 }

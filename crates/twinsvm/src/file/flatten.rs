@@ -2,7 +2,7 @@
 
 use super::v2::{self, Numbers};
 use crate::model::Stage;
-use crate::store::{ClassMoments, HeldRow, Ledger, Store};
+use crate::store::{CellMoments, HeldRow, Ledger, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params};
 
 impl<'a> From<&'a Model> for v2::Model<'a> {
@@ -82,6 +82,8 @@ impl<'a> From<&'a FeatureMap> for v2::Map<'a> {
             mean: Numbers::of(map.mean()),
             deviation: Numbers::of(map.deviation()),
             landmarks: Numbers::of(landmarks),
+            learned: map.learned().map(Into::into),
+            calibration: map.calibration.as_deref().map(Into::into),
         }
     }
 }
@@ -105,7 +107,7 @@ fn store(store: Option<&Store>, count: u64) -> v2::Store<'_> {
         count,
         moments: store
             .and_then(Store::moments)
-            .map(moments)
+            .map(|all| all.cells.iter().map(moments).collect())
             .unwrap_or_default(),
         rows: rows.map(row).collect(),
         ledger: match store {
@@ -115,7 +117,7 @@ fn store(store: Option<&Store>, count: u64) -> v2::Store<'_> {
     }
 }
 
-fn moments(all: &ClassMoments) -> Vec<(v2::Label, v2::Moments<'_>)> {
+fn moments(all: &CellMoments) -> Vec<(v2::Label, v2::Moments<'_>)> {
     let stored = all.moments.iter().map(|moments| (&**moments).into());
     all.classes.iter().map(Into::into).zip(stored).collect()
 }

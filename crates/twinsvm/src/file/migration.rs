@@ -78,6 +78,8 @@ fn map(old: v1::StoredMap) -> v2::Map<'static> {
         mean,
         deviation,
         landmarks,
+        learned: None,
+        calibration: None,
     }
 }
 
@@ -100,7 +102,7 @@ fn store(
     let row = |old: v1::StoredRow| v2::Row(Numbers::of(old.values), label(&old.label), old.weight);
     v2::Store {
         count,
-        moments: classes.iter().map(label).zip(moments).collect(),
+        moments: vec![classes.iter().map(label).zip(moments).collect()],
         rows: rows.into_iter().map(row).collect(),
         ledger: v2::Ledger::default(),
     }

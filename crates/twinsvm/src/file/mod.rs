@@ -9,6 +9,7 @@
 //! | the rest | the payload: a `v2::Stored` in MessagePack, with named fields |
 
 mod flatten;
+mod learned;
 mod migration;
 mod mixture;
 mod replace;

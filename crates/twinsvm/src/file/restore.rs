@@ -11,7 +11,7 @@ use crate::features::Scaler;
 use crate::model::{Planes, Stage};
 use crate::params::Size;
 use crate::solve::Role;
-use crate::store::{ClassMoments, HeldRow, HeldRows, Ledger, Print, Store};
+use crate::store::{CellMoments, ClassMoments, HeldRow, HeldRows, Ledger, Print, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params, Report, Rows, Rule, limits};
 
 pub(super) type Reason = Box<dyn std::error::Error>;
@@ -54,6 +54,7 @@ impl TryFrom<v2::Model<'_>> for Model {
         }
         let map = map(stored.map, &params)?;
         let roles = Role::all(classes.len(), params.multiclass);
+        let count = roles.len() * map.cell_count();
         let planes = Planes {
             weights: stored.weights.into_vec(),
             biases: stored.biases.into_vec(),
@@ -61,14 +62,14 @@ impl TryFrom<v2::Model<'_>> for Model {
         };
         let sound = |values: &[f64], len| values.len() == len && all_finite(values);
         require(
-            sound(&planes.weights, roles.len() * map.dim()) && sound(&planes.biases, roles.len()),
+            sound(&planes.weights, count * map.dim()) && sound(&planes.biases, count),
             "planes",
         )?;
         require(
             planes
                 .norms
                 .as_ref()
-                .is_none_or(|norms| sound(norms, roles.len())),
+                .is_none_or(|norms| sound(norms, count)),
             "norms",
         )?;
         require(
@@ -200,14 +201,33 @@ fn map(stored: v2::Map, params: &Params) -> Result<FeatureMap, Reason> {
         scaler.deviation.len() == width && positive && all_finite(&scaler.mean),
         "scales",
     )?;
-    let landmarks = Rows::new(&stored.landmarks.0, width)?;
-    params.form(Size::new(landmarks.len(), 0, 0))?;
-    Ok(FeatureMap::new(
-        scaler,
-        params
-            .kernel_function(width)
-            .map(|kernel| (kernel, landmarks)),
-    )?)
+    require(
+        stored.learned.is_some() == params.is_learned(),
+        "kernel and map",
+    )?;
+    let mut map = match stored.learned {
+        Some(learned) => {
+            FeatureMap::of_learned(scaler, learned.restore(width, stored.landmarks.into_vec())?)
+        }
+        None => {
+            let landmarks = Rows::new(&stored.landmarks.0, width)?;
+            FeatureMap::new(
+                scaler,
+                params
+                    .kernel_function(width)
+                    .map(|kernel| (kernel, landmarks)),
+            )?
+        }
+    };
+    if !params.is_linear() {
+        params.form(Size::new(map.dim(), 0, 0))?;
+    }
+    map.calibration = stored
+        .calibration
+        .map(TryInto::try_into)
+        .transpose()?
+        .map(Arc::new);
+    Ok(map)
 }
 
 fn classes(stored: Vec<v2::Label>) -> Result<Vec<Label>, Reason> {
@@ -260,9 +280,24 @@ impl TryFrom<v2::Ledger<'_>> for Ledger {
 }
 
 fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, Reason> {
-    let (labels, moments): (Vec<_>, Vec<_>) = stored.moments.into_iter().unzip();
-    let restore = |stored| Moments::try_from(stored).map(Arc::new);
-    let moments: Vec<_> = moments.into_iter().map(restore).collect::<Result<_, _>>()?;
+    let cell = |stored: Vec<(v2::Label, v2::Moments)>| -> Result<CellMoments, Reason> {
+        let (labels, moments): (Vec<_>, Vec<_>) = stored.into_iter().unzip();
+        let restore = |stored| Moments::try_from(stored).map(Arc::new);
+        Ok(CellMoments {
+            classes: classes(labels)?,
+            moments: moments.into_iter().map(restore).collect::<Result<_, _>>()?,
+        })
+    };
+    let cells: Vec<_> = stored
+        .moments
+        .into_iter()
+        .map(cell)
+        .collect::<Result<_, _>>()?;
+    let moments: Vec<_> = cells.iter().flat_map(|cell| &cell.moments).collect();
+    require(
+        moments.is_empty() || cells.len() == map.map_or(1, FeatureMap::cell_count),
+        "moments",
+    )?;
     let restore = |v2::Row(values, label, weight)| HeldRow {
         values: values.0.into(),
         label: label.into(),
@@ -296,12 +331,8 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
         is_linear || rows.len() == 0 || !moments.is_empty(),
         "moments",
     )?;
-    let moments = ClassMoments {
-        classes: classes(labels)?,
-        moments,
-    };
     Ok(Store::from_parts(
-        (!moments.classes.is_empty()).then_some(moments),
+        ClassMoments::new(cells).ok(),
         (rows.len() > 0).then_some(rows),
         stored.ledger.try_into()?,
     ))

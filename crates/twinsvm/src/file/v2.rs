@@ -55,7 +55,8 @@ pub(super) struct Sum<'a> {
 #[serde(deny_unknown_fields)]
 pub(super) struct Store<'a> {
     pub count: u64,
-    pub moments: Vec<(Label, Moments<'a>)>,
+    /// For each cell.
+    pub moments: Vec<Vec<(Label, Moments<'a>)>>,
     pub rows: Vec<Row<'a>>,
     pub ledger: Ledger<'a>,
 }
@@ -121,6 +122,30 @@ pub(super) struct Map<'a> {
     pub mean: Numbers<'a>,
     pub deviation: Numbers<'a>,
     pub landmarks: Numbers<'a>,
+    pub learned: Option<Learned<'a>>,
+    pub calibration: Option<Calibration>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Learned<'a> {
+    /// The knots of each column, and its values there.
+    pub warps: Vec<(Numbers<'a>, Numbers<'a>)>,
+    pub mix: Option<Numbers<'a>>,
+    /// The centres and their reach.
+    pub cells: Option<(Numbers<'a>, f64)>,
+    pub ridge: f64,
+    pub floor: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Calibration {
+    pub params: Params,
+    pub unit: f64,
+    pub slopes: [f64; 3],
+    /// Each class with its bias and its lean.
+    pub offsets: Vec<(Label, f64, f64)>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -34,25 +34,7 @@ impl Confusion {
         confusion
     }
 
-    /// The same from a score for each class, row by row. The earliest of the largest wins.
-    pub(crate) fn of_scores(data: &Dataset, classes: &[Label], scores: &[f64]) -> Self {
-        let winner = |scores: &[f64]| {
-            (0..scores.len()).fold(0, |best, class| {
-                if scores[class] > scores[best] {
-                    class
-                } else {
-                    best
-                }
-            }) as u32
-        };
-        Self::of(
-            data,
-            classes,
-            scores.chunks_exact(classes.len()).map(winner),
-        )
-    }
-
-    fn new(mut classes: Vec<Label>) -> Self {
+    pub(crate) fn new(mut classes: Vec<Label>) -> Self {
         classes.sort();
         classes.dedup();
         Self {
@@ -61,7 +43,7 @@ impl Confusion {
         }
     }
 
-    fn record(&mut self, actual: usize, predicted: usize, weight: f64) {
+    pub(crate) fn record(&mut self, actual: usize, predicted: usize, weight: f64) {
         self.counts[actual * self.classes.len() + predicted] += weight;
     }
 
@@ -151,7 +133,8 @@ impl Confusion {
         )
     }
 
-    /// One figure from 0 to 1. Means are over the classes that have rows.
+    /// One figure from 0 to 1. Means are over the classes that have rows. Counts do not give the
+    /// metrics that need scores or probabilities, which are NaN.
     pub fn score(&self, metric: Metric) -> f64 {
         let present = || self.all().filter(|&class| self.support(class) > 0.0);
         let mean = |figure: fn(&Self, usize) -> f64| {
@@ -165,6 +148,7 @@ impl Confusion {
             Metric::BalancedAccuracy => mean(Self::recall),
             Metric::F1 if self.classes.len() == 2 => self.f1(1),
             Metric::F1 => mean(Self::f1),
+            Metric::Auc | Metric::AveragePrecision | Metric::LogLoss => f64::NAN,
         }
     }
 }

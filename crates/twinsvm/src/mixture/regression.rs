@@ -90,6 +90,7 @@ impl Sums {
                 target: 0.0,
             }],
             penalty: Penalty {
+                dense: None,
                 diagonal: vec![ridge; dim],
                 bias: ridge,
                 anchor: origin.clone(),

@@ -5,6 +5,8 @@
 
 use linalg_core::vectorised;
 
+use crate::Label;
+use crate::calibration::{Calibration, Offset};
 use crate::solve::Role;
 
 /// The distance to a plane with w = 0. It is finite so that scores are.
@@ -14,6 +16,8 @@ const FAR: f64 = 1e100;
 pub(crate) struct Decider<'a> {
     roles: &'a [Role],
     classes: usize,
+    /// With each class's offset, if scores are log-odds.
+    calibration: Option<(&'a Calibration, Vec<f64>)>,
     margins: Vec<f64>,
     scores: Vec<f64>,
 }
@@ -23,8 +27,22 @@ impl<'a> Decider<'a> {
         Self {
             roles,
             classes,
+            calibration: None,
             margins: Vec::new(),
             scores: Vec::new(),
+        }
+    }
+
+    /// Makes the scores log-odds, with this `part` of each class's offset.
+    pub(crate) fn calibrated(
+        self,
+        calibration: &'a Calibration,
+        classes: &[Label],
+        part: fn(&Offset) -> f64,
+    ) -> Self {
+        Self {
+            calibration: Some((calibration, calibration.offsets(classes, part))),
+            ..self
         }
     }
 
@@ -59,6 +77,29 @@ impl<'a> Decider<'a> {
         values: &mut [f64],
         len: usize,
     ) -> &[f64] {
+        let Some((calibration, offsets)) = self.calibration.take() else {
+            return self.plain_scores(norms, values, len);
+        };
+        self.margins(norms, values, len, calibration.params.is_learned());
+        self.scores.resize(self.classes * len, 0.0);
+        let (link, classes) = (
+            calibration.link,
+            self.scores
+                .chunks_exact_mut(len)
+                .zip(self.margins.chunks_exact(len)),
+        );
+        vectorised!(
+            |_| for ((scores, margins), offset) in classes.zip(&offsets) {
+                for (score, margin) in scores.iter_mut().zip(margins) {
+                    *score = link.at(*margin) + offset;
+                }
+            }
+        );
+        self.calibration = Some((calibration, offsets));
+        &self.scores
+    }
+
+    fn plain_scores(&mut self, norms: Option<&[f64]>, values: &mut [f64], len: usize) -> &[f64] {
         self.scores.resize(self.classes * len, 0.0);
         vectorised!(|_| {
             self.distances(norms, values, len);
@@ -96,6 +137,77 @@ impl<'a> Decider<'a> {
         // The summed margin, squeezed under a third of a vote, only breaks ties.
         for (score, margin) in self.scores.iter_mut().zip(&self.margins) {
             *score += margin / (3.0 * (margin.abs() + 1.0));
+        }
+    }
+
+    /// Each class's lead over its closest rival at `len` rows, in distances or in their `squares`.
+    /// Among plain distances, the class with the most votes has the largest.
+    pub(crate) fn margins(
+        &mut self,
+        norms: Option<&[f64]>,
+        values: &mut [f64],
+        len: usize,
+        squares: bool,
+    ) -> &[f64] {
+        let mut winners = vec![0; if squares || self.classes == 2 { 0 } else { len }];
+        if winners.is_empty() {
+            vectorised!(|_| self.distances(norms, values, len));
+        } else {
+            self.winners(norms, values, &mut winners);
+        }
+        self.margins.clear();
+        self.margins.resize(self.classes * len, f64::MAX);
+        vectorised!(|_| {
+            if squares {
+                values
+                    .iter_mut()
+                    .for_each(|distance| *distance *= *distance);
+            }
+            if self.against_rest() {
+                self.lead_over_rest(values, len)
+            } else {
+                self.lead_over_pairs(values, len)
+            }
+        });
+        // Where the votes go round in a circle, no class leads all its rivals.
+        for (row, &winner) in winners.iter().enumerate() {
+            if self.margins[winner as usize * len + row] <= 0.0 {
+                let best = self.margins[row..]
+                    .iter()
+                    .step_by(len)
+                    .copied()
+                    .fold(f64::MIN, f64::max);
+                self.margins[winner as usize * len + row] = best + 1e-3 * best.abs();
+            }
+        }
+        &self.margins
+    }
+
+    #[inline(always)]
+    fn lead_over_pairs(&mut self, distances: &[f64], len: usize) {
+        let mut pairs = distances.chunks_exact(2 * len);
+        for earlier in 0..self.classes {
+            let (own, later) = self.margins[earlier * len..].split_at_mut(len);
+            for (later, pair) in later.chunks_exact_mut(len).zip(&mut pairs) {
+                for ((later, own), margin) in
+                    later.iter_mut().zip(own.iter_mut()).zip(margins(pair))
+                {
+                    *later = if margin < *later { margin } else { *later };
+                    *own = if -margin < *own { -margin } else { *own };
+                }
+            }
+        }
+    }
+
+    fn lead_over_rest(&mut self, distances: &[f64], len: usize) {
+        for row in 0..len {
+            let each = || distances[row..].iter().step_by(len).copied();
+            let [first, second] = each().fold([f64::MAX; 2], |[a, b], next| {
+                [a.min(next), b.min(a.max(next))]
+            });
+            for (margin, own) in self.margins[row..].iter_mut().step_by(len).zip(each()) {
+                *margin = if own == first { second } else { first } - own;
+            }
         }
     }
 

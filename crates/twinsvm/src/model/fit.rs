@@ -40,7 +40,7 @@ impl Model {
             map,
             moments,
             data,
-            roles,
+            roles: &vec![roles.clone(); map.cell_count()],
         }
         .solve(algorithm, path)?;
         let model = |(&penalties, solved): (_, Vec<Solution>)| {

@@ -4,6 +4,7 @@ mod accumulator;
 mod decision;
 mod fit;
 mod planes;
+mod probability;
 mod resolve;
 
 use linalg_core::Tracker;
@@ -13,7 +14,8 @@ pub(crate) use decision::Decider;
 pub(crate) use planes::{Planes, by_row};
 pub(crate) use resolve::Update;
 
-use crate::mixture::{Mixture, first_largest};
+use crate::calibration::winner;
+use crate::mixture::Mixture;
 use crate::schema::Schema;
 use crate::solve::Role;
 use crate::store::Store;
@@ -68,7 +70,7 @@ impl Model {
         if self.mixture.is_some() {
             let scores = self.scores(rows)?;
             let rows = scores.chunks_exact(self.classes.len());
-            return Ok(rows.map(|scores| first_largest(scores) as u32).collect());
+            return Ok(rows.map(winner).collect());
         }
         self.decide(rows.into(), 1, Decider::winners)
     }
@@ -79,6 +81,8 @@ impl Model {
     ///   to the later class's.
     /// - Pairs: the votes, plus s / (3 (|s| + 1)) for the sum s of the class's margins m.
     /// - One against the rest: minus the distance to the class's plane.
+    /// - A tuned model with the kernel `auto`, or one with costs: the log-odds of each class, plus
+    ///   the logarithm of its cost.
     /// - An automatic window: log-odds, centred on zero.
     pub fn scores<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
         let (rows, classes) = (rows.into(), self.classes.len());
@@ -97,31 +101,6 @@ impl Model {
         })
     }
 
-    /// Whether the model gives [`probabilities`](Self::probabilities).
-    pub fn has_probabilities(&self) -> bool {
-        self.mixture.is_some()
-    }
-
-    /// The probability of each class, row by row.
-    pub fn probabilities<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
-        if !self.has_probabilities() {
-            return Err(Error::parameter(
-                "window",
-                "automatic for probabilities",
-                "fixed or unset",
-            ));
-        }
-        let mut scores = self.scores(rows)?;
-        for row in scores.chunks_exact_mut(self.classes.len()) {
-            let largest = row[first_largest(row)];
-            row.iter_mut()
-                .for_each(|score| *score = (*score - largest).exp());
-            let total: f64 = row.iter().sum();
-            row.iter_mut().for_each(|odds| *odds /= total);
-        }
-        Ok(scores)
-    }
-
     /// Predicts `data` and counts the outcomes, over the classes of both.
     pub fn evaluate(&self, data: &Dataset) -> Result<Confusion> {
         Ok(Confusion::of(
@@ -131,7 +110,7 @@ impl Model {
         ))
     }
 
-    /// The signed value f(x) of each of the [`planes`](Self::planes), row by row.
+    /// The signed value f(x) of each of the [`planes`](Self::planes) of a row's cell, row by row.
     pub fn plane_values<'r>(&self, rows: impl Into<Rows<'r>>) -> Result<Vec<f64>> {
         let planes = self.roles.len();
         self.decide(rows.into(), planes, |_, _, values, out| {
@@ -155,15 +134,18 @@ impl Model {
         per_row: usize,
         write: impl Fn(&mut Decider<'m>, Option<&[f64]>, &mut [f64], &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
-        let (write, norms) = (&write, self.planes.norms.as_deref());
+        let write = &write;
         self.planes.evaluate(&self.map, rows, per_row, || {
-            let mut decider = Decider::new(&self.roles, self.classes.len());
-            move |values: &mut [f64], out: &mut [T]| write(&mut decider, norms, values, out)
+            let mut decider = self.decider();
+            move |norms: Option<&[f64]>, values: &mut [f64], out: &mut [T]| {
+                write(&mut decider, norms, values, out)
+            }
         })
     }
 
     /// The planes: for each pair of classes in order, that of the later class and then that of the
-    /// earlier; or, against the rest, one for each class. An automatic window has none to show.
+    /// earlier; or, against the rest, one for each class. Each cell has them all, in turn. An
+    /// automatic window has none to show.
     pub fn planes(&self) -> Vec<Plane> {
         let zero: Vec<f64> = self
             .map
@@ -180,11 +162,15 @@ impl Model {
             Plane {
                 class: self.classes[role.own].clone(),
                 against,
+                cell: index / self.roles.len(),
                 w,
                 b,
             }
         };
-        self.roles.iter().enumerate().map(plane).collect()
+        (self.roles.iter().cycle().take(self.planes.biases.len()))
+            .enumerate()
+            .map(plane)
+            .collect()
     }
 
     /// The labels, sorted. A stream that has seen only one class predicts that.
@@ -252,7 +238,7 @@ impl Model {
     }
 
     /// Drops the moments and any held rows: the model predicts the same, is far smaller, and can
-    /// learn no more. Landmarks, which are training rows, stay.
+    /// learn no more. Landmarks stay.
     #[must_use]
     pub fn into_predict_only(mut self) -> Self {
         if let Some(mixture) = &mut self.mixture {

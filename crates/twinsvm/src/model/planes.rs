@@ -5,7 +5,7 @@ use linalg_core::{parallel, products, vectorised};
 
 use crate::{Error, FeatureMap, Result, Rows, Rule};
 
-/// f(x) = w · (φ(x) − origin) + b for each plane, in the frame of a feature map.
+/// f(x) = w · (φ(x) − origin) + b for each plane, in the frame of a feature map, cell after cell.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Planes {
     /// Every w, one after another.
@@ -40,8 +40,13 @@ impl Planes {
     }
 
     pub(crate) fn set_rule(&mut self, map: &FeatureMap, rule: Rule) {
-        self.norms =
-            (rule == Rule::Distance).then(|| map.norms(Rows::packed(&self.weights, map.dim())));
+        let cells = self
+            .weights
+            .chunks((self.weights.len() / map.cell_count()).max(1))
+            .enumerate();
+        let norms = cells
+            .flat_map(|(cell, weights)| map.cell(cell).norms(Rows::packed(weights, map.dim())));
+        self.norms = (rule == Rule::Distance).then(|| norms.collect());
     }
 
     /// One plane as [w; b].
@@ -50,10 +55,13 @@ impl Planes {
         [&self.weights[index * dim..][..dim], &[self.biases[index]]].concat()
     }
 
-    /// Calls `visit(values, out)` for blocks of `rows` in parallel, where `values` has each plane's
+    /// Calls `visit(norms, values, out)` for blocks of `rows` in parallel, where `values` has each plane's
     /// values in turn, and `out` is the block's part of a result with `per_row` entries a row.
-    /// Each task gets its own `visit` from `visitor`.
-    pub(crate) fn evaluate<T: Send + Clone + Default, V: FnMut(&mut [f64], &mut [T])>(
+    /// Each task gets its own `visit` from `visitor`. A row meets only the planes of its own cell.
+    pub(crate) fn evaluate<
+        T: Send + Clone + Default,
+        V: FnMut(Option<&[f64]>, &mut [f64], &mut [T]),
+    >(
         &self,
         map: &FeatureMap,
         rows: Rows,
@@ -61,7 +69,46 @@ impl Planes {
         visitor: impl Fn() -> V + Sync + Send,
     ) -> Result<Vec<T>> {
         map.check_width(rows)?;
-        let (dim, count) = (map.dim(), self.biases.len());
+        let Some(learned) = map.learned().filter(|_| map.cell_count() > 1) else {
+            return self.evaluate_cell(map, 0, rows, per_row, &visitor);
+        };
+        rows.check_finite()?;
+        let members = learned.map.members(rows, false);
+        let parts = parallel::map(members.len(), 64 * rows.len() * map.dim(), |cell| {
+            let mut values = Vec::new();
+            rows.gather(members[cell].iter().copied(), &mut values);
+            self.evaluate_cell(
+                &map.cell(cell),
+                cell,
+                Rows::packed(&values, rows.width()),
+                per_row,
+                &visitor,
+            )
+        });
+        let mut out = vec![T::default(); rows.len() * per_row];
+        for (members, part) in members.iter().zip(parts) {
+            for (row, part) in members.iter().zip(part?.chunks_exact(per_row.max(1))) {
+                out[row * per_row..][..per_row].clone_from_slice(part);
+            }
+        }
+        Ok(out)
+    }
+
+    fn evaluate_cell<T: Send + Clone + Default, V: FnMut(Option<&[f64]>, &mut [f64], &mut [T])>(
+        &self,
+        map: &FeatureMap,
+        cell: usize,
+        rows: Rows,
+        per_row: usize,
+        visitor: &(impl Fn() -> V + Sync + Send),
+    ) -> Result<Vec<T>> {
+        let (dim, count) = (map.dim(), self.biases.len() / map.cell_count());
+        let own = cell * count..(cell + 1) * count;
+        let weights = Rows::packed(&self.weights, dim).range(own.clone());
+        let (biases, norms) = (
+            &self.biases[own.clone()],
+            self.norms.as_ref().map(|norms| &norms[own]),
+        );
         let mut out = vec![T::default(); rows.len() * per_row];
         if count == 0 {
             rows.check_finite()?;
@@ -87,8 +134,8 @@ impl Planes {
                 let block =
                     map.features(rows.range(start..start + len), &mut scratch, &mut features);
                 values.resize(len * count, 0.0);
-                products(Rows::packed(&self.weights, dim), block, &mut values);
-                self.add_biases(&mut values, len);
+                products(weights, block, &mut values);
+                add_biases(biases, &mut values, len);
                 if !all_finite(&values) {
                     rows.check_finite()?;
                     let overflows = |row: &usize| {
@@ -101,20 +148,20 @@ impl Planes {
                         start + (0..len).find(overflows).unwrap_or(0),
                     ));
                 }
-                visit(&mut values, out);
+                visit(norms, &mut values, out);
             }
             Ok(())
         })?;
         Ok(out)
     }
+}
 
-    fn add_biases(&self, values: &mut [f64], len: usize) {
-        vectorised!(
-            |_| for (values, &bias) in values.chunks_exact_mut(len).zip(&self.biases) {
-                values.iter_mut().for_each(|value| *value += bias);
-            }
-        );
-    }
+fn add_biases(biases: &[f64], values: &mut [f64], len: usize) {
+    vectorised!(
+        |_| for (values, &bias) in values.chunks_exact_mut(len).zip(biases) {
+            values.iter_mut().for_each(|value| *value += bias);
+        }
+    );
 }
 
 /// Writes a block that is laid out plane by plane, or class by class, to `out` row by row.

@@ -1,6 +1,6 @@
 //! Moving a model to new moments, solving again only the planes that they change.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use linalg_core::{Batch, Change, SKIP};
 
@@ -20,12 +20,14 @@ pub(crate) struct Update<'a> {
 }
 
 impl Model {
-    /// Whether the inverses of all planes fit in their budget.
+    /// Whether the inverses of all planes fit in their budget. Cells are small enough to solve afresh.
     pub(crate) fn affords_inverses(&self) -> bool {
-        self.roles
-            .len()
-            .saturating_mul(8 * (self.map.dim() + 1).pow(2))
-            <= limits::INVERSE_BYTES
+        self.map.cell_count() == 1
+            && self
+                .roles
+                .len()
+                .saturating_mul(8 * (self.map.dim() + 1).pow(2))
+                <= limits::INVERSE_BYTES
     }
 
     pub(crate) fn moments(&self) -> Result<&ClassMoments> {
@@ -42,16 +44,27 @@ impl Model {
         moments.check_size(params)?;
         let roles = Role::all(classes, params.multiclass);
         let before = Some(self.moments()?).filter(|before| before.classes == moments.classes);
-        let changed = |class: usize| {
-            let shared = |before: &ClassMoments| {
-                Arc::ptr_eq(&before.moments[class], &moments.moments[class])
+        let changed = |cell: usize, class: usize| {
+            let address = |all: &ClassMoments| {
+                all.cells[cell]
+                    .get(&all.classes[class])
+                    .map(std::ptr::from_ref)
             };
-            params.is_balanced() || !before.is_some_and(shared)
+            params.is_balanced() || before.is_none_or(|before| address(before) != address(&moments))
         };
-        let is_stale = |role: &Role| role.classes(classes).any(changed);
-        let stale: Vec<Role> = roles.iter().copied().filter(is_stale).collect();
+        let is_stale =
+            |cell: usize, role: &Role| role.classes(classes).any(|class| changed(cell, class));
+        let stale_in = |cell| {
+            roles
+                .iter()
+                .copied()
+                .filter(|role| is_stale(cell, role))
+                .collect()
+        };
+        let stale: Vec<Vec<Role>> = (0..map.cell_count()).map(stale_in).collect();
         if update.removes {
-            self.check_precision(&moments, &stale)?;
+            (stale.iter().enumerate())
+                .try_for_each(|(cell, roles)| self.check_precision(&moments, cell, roles))?;
         }
 
         let stepping = before.zip(update.steps).filter(|_| self.affords_inverses());
@@ -73,7 +86,7 @@ impl Model {
         let slots = inverses
             .iter_mut()
             .zip(&roles)
-            .filter(|(_, role)| is_stale(role));
+            .filter(|(_, role)| is_stale(0, role));
         let (data, path) = (&Dataset::none(update.progress), [params.penalties()]);
         let problem = Problem {
             params,
@@ -86,7 +99,7 @@ impl Model {
             Some((before, _)) => {
                 let inverses = slots.map(|(slot, _)| Mutex::new(slot)).collect();
                 let earlier = Earlier {
-                    moments: &before.moments,
+                    moments: &before.cells[0].moments,
                     inverses,
                     changes: &changes,
                 };
@@ -101,11 +114,12 @@ impl Model {
 
         let rebuilds: u64 = solved.iter().map(|solved| solved.report.rebuilds).sum();
         let mut fresh = solved.into_iter().map(|solved| solved.plane);
-        let plane = |(index, role)| match is_stale(role) {
+        let plane = |index: usize| match is_stale(index / roles.len(), &roles[index % roles.len()])
+        {
             true => fresh.next().expect("each stale role was solved"),
             false => self.planes.get(index),
         };
-        let planes: Vec<_> = roles.iter().enumerate().map(plane).collect();
+        let planes: Vec<_> = (0..map.cell_count() * roles.len()).map(plane).collect();
         self.planes = Planes::new(
             planes.iter().map(Vec::as_slice),
             map,
@@ -132,23 +146,19 @@ impl Model {
         data.ids().iter().map(group).collect()
     }
 
-    fn check_precision(&self, moments: &ClassMoments, roles: &[Role]) -> Result<()> {
-        let objective = Objective::new(
-            self.map.frame(),
-            &moments.moments,
-            self.params.is_balanced(),
-        );
+    fn check_precision(&self, moments: &ClassMoments, cell: usize, roles: &[Role]) -> Result<()> {
+        let (map, present) = (self.map.cell(cell), &moments.cells[cell].classes);
+        let objective = Objective::new(&map, moments, cell, self.params.is_balanced());
         // A lone class has no plane yet, but will have.
-        let alone = (moments.classes.len() == 1).then_some(Role {
+        let alone = (moments.classes.len() == 1 && present.len() == 1).then_some(Role {
             own: 0,
             other: None,
         });
-        let precise = |&role| objective.is_precise(&objective.ridge(role, self.params.penalties()));
-        roles
+        let mut roles = roles
             .iter()
-            .chain(&alone)
-            .all(precise)
-            .then_some(())
-            .ok_or(Error::LostPrecision)
+            .filter_map(|role| role.among(&moments.classes, present))
+            .chain(alone);
+        let precise = |role| objective.is_precise(&objective.ridge(role, self.params.penalties()));
+        roles.all(precise).then_some(()).ok_or(Error::LostPrecision)
     }
 }

@@ -103,6 +103,8 @@ choice! {
         Linear = "linear",
         /// (γ x · z + coef0) to the power `degree`, against each landmark z.
         Poly = "poly",
+        /// A Matérn kernel whose scales, metric and landmarks are learned from the labelled rows.
+        Auto = "auto",
     }
 }
 
@@ -137,7 +139,7 @@ choice! {
 }
 
 choice! {
-    /// What a search maximises.
+    /// What a search aims at.
     Metric as "metric" {
         /// The share of rows that are classified correctly.
         Accuracy = "accuracy",
@@ -145,6 +147,13 @@ choice! {
         BalancedAccuracy = "balanced-accuracy",
         /// F1 of the later class if there are two; otherwise the mean F1 of the classes.
         F1 = "f1",
+        /// The area under the ROC curve of the later class if there are two; otherwise the mean
+        /// area of each class against the rest.
+        Auc = "auc",
+        /// Average precision, of the same classes.
+        AveragePrecision = "average-precision",
+        /// The mean of minus the logarithm of the true class's probability. Less is better.
+        LogLoss = "log-loss",
     }
 }
 

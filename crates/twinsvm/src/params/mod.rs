@@ -21,7 +21,7 @@ use crate::{Error, Label, Result};
 pub struct Params {
     /// The method.
     pub method: Method,
-    /// The kernel. Default: Gaussian.
+    /// The kernel. Default: Gaussian, but a search that is given no γ takes [`Kernel::Auto`].
     pub kernel: Option<Kernel>,
     /// The kernel's γ. Default: 1 / features.
     pub gamma: Option<f64>,
@@ -31,12 +31,14 @@ pub struct Params {
     pub coef0: f64,
     /// The number of landmarks of a kernel. Default: up to 1,000.
     pub landmarks: Landmarks,
-    /// How hard the first plane pushes the other class away. Default: 2⁻⁶ if linear, else ¼.
+    /// How hard the first plane pushes the other class away. Default: 2⁻⁶ if linear, 1 with
+    /// [`Kernel::Auto`], else ¼.
     pub c1: Option<f64>,
     /// The same for the second plane.
     pub c2: Option<f64>,
     /// The first plane's ridge. Default: for ILSTSVM and SMI-ILSTSVM, ½ if linear, else ⅛; for
-    /// the other methods 0.
+    /// the other methods 0. With [`Kernel::Auto`] it multiplies the ridge that was learned with
+    /// the map, which is also the default and what stands in for 0.
     pub c3: Option<f64>,
     /// The second plane's ridge.
     pub c4: Option<f64>,
@@ -153,16 +155,41 @@ impl Params {
     pub fn penalties(&self) -> Penalties {
         let (c, ridge) = if self.is_linear() {
             (1.0 / 64.0, 0.5)
+        } else if self.is_learned() {
+            (1.0, 1.0)
         } else {
             (0.25, 0.125)
         };
         let ridge = if self.method.has_ridge() { ridge } else { 0.0 };
+        self.penalties_or(Penalties {
+            c1: c,
+            c2: c,
+            c3: ridge,
+            c4: ridge,
+        })
+    }
+
+    /// The penalties that are set, and for the rest those of `open`.
+    pub(crate) fn penalties_or(&self, open: Penalties) -> Penalties {
         Penalties {
-            c1: self.c1.unwrap_or(c),
-            c2: self.c2.unwrap_or(c),
-            c3: self.c3.unwrap_or(ridge),
-            c4: self.c4.unwrap_or(ridge),
+            c1: self.c1.unwrap_or(open.c1),
+            c2: self.c2.unwrap_or(open.c2),
+            c3: self.c3.unwrap_or(open.c3),
+            c4: self.c4.unwrap_or(open.c4),
         }
+    }
+
+    /// These parameters with the kernel that a search takes.
+    pub(crate) fn for_search(&self) -> Self {
+        let is_open = self.gamma.is_none() && self.landmarks != Landmarks::All && !self.auto_window;
+        self.clone().kernel(
+            self.kernel
+                .unwrap_or(if is_open { Kernel::Auto } else { Kernel::Rbf }),
+        )
+    }
+
+    pub(crate) fn is_learned(&self) -> bool {
+        self.kernel == Some(Kernel::Auto)
     }
 
     pub(crate) fn is_linear(&self) -> bool {
@@ -225,6 +252,14 @@ impl Params {
             .map_or(Ok(()), |gamma| positive("gamma", gamma))?;
         (self.class_weights.values())
             .try_for_each(|&weight| not_negative("a class weight", weight))?;
+        if let Some(gamma) = self.gamma {
+            require(
+                !self.is_learned(),
+                "gamma",
+                "unset with the kernel auto, which learns its own width",
+                &gamma,
+            )?;
+        }
         not_negative("coef0", self.coef0)?;
         positive("tolerance", self.tolerance)?;
         require(self.degree > 0, "degree", "1 or more", &self.degree)?;
@@ -253,7 +288,7 @@ impl Params {
         if self.auto_window {
             let kernel = self.kernel.unwrap_or_default();
             require(
-                kernel != Kernel::Poly,
+                matches!(kernel, Kernel::Rbf | Kernel::Linear),
                 "kernel",
                 "rbf or linear with an automatic window",
                 &kernel,

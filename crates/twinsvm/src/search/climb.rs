@@ -6,12 +6,15 @@
 use linalg_core::Error::NotPositiveDefinite;
 use linalg_core::Spread;
 
+use super::choice::Chosen;
 use super::folds::{Distinct, Fold};
+use super::judge;
 use super::trial::Trial;
+use crate::calibration::HeldOut;
 use crate::features::Census;
 use crate::params::Size;
 use crate::progress::Meter;
-use crate::{Confusion, Error, Kernel, Metric, Multiclass, Params, Penalties, Result, Rule};
+use crate::{Error, FeatureMap, Kernel, Metric, Multiclass, Params, Penalties, Result, Rule};
 
 /// Powers of two for c₁ and c₂, and for c₃ and c₄.
 const PUSHES: [i32; 7] = [-10, -8, -6, -4, -2, 0, 1];
@@ -30,12 +33,16 @@ const MOST_STEPS: usize = 4;
 const ROUNDS: usize = 16;
 
 /// The best candidate so far.
-pub(super) struct Best {
-    pub params: Params,
-    /// Negative until a candidate has been scored.
-    pub score: f64,
-    pub pairs_only: bool,
-    pub candidates: usize,
+struct Best {
+    params: Params,
+    /// Absent until a candidate has been scored.
+    scored: Option<(f64, HeldOut)>,
+}
+
+/// Folds, each with the scaler and landmarks of its own training rows.
+struct Stage<'a> {
+    folds: Vec<Fold<'a>>,
+    maps: Vec<FeatureMap>,
 }
 
 struct Climber<'a> {
@@ -45,75 +52,93 @@ struct Climber<'a> {
     rows: &'a Distinct<'a>,
     meter: &'a Meter<'a>,
     best: Best,
+    candidates: usize,
     /// The γ and penalties that were scored at the current size.
     tried: Vec<(Option<f64>, Penalties)>,
 }
 
-pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Best> {
-    let best = Best {
-        params: given.clone(),
-        score: -1.0,
-        pairs_only: false,
-        candidates: 0,
-    };
-    let meter = &rows.data.meter("tuning", ROUNDS);
+pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Chosen> {
+    let (best, meter) = (
+        Best {
+            params: given.clone(),
+            scored: None,
+        },
+        &rows.data.meter("tuning", ROUNDS),
+    );
     let mut climber = Climber {
         given,
         metric,
         rows,
         meter,
         best,
+        candidates: 0,
         tried: Vec::new(),
     };
     climber.best.params = given.clone().with_penalties(climber.with(-6, -1));
-    if !given.is_linear() {
+    let stage = climber.full_stage()?;
+    if stage.folds.is_empty() {
+        return Ok(Chosen::untested(given, None));
+    }
+    if is_open(given) && !given.is_linear() {
         climber.survey()?;
     }
-    climber.climb()?;
+    climber.climb(&stage)?;
     meter.advance(ROUNDS)?;
-    if climber.best.score < 0.0 {
-        return Err(NotPositiveDefinite.into());
-    }
-    Ok(climber.best)
+    let (_, held_out) = climber.best.scored.ok_or(NotPositiveDefinite)?;
+    Ok(Chosen {
+        params: climber.best.params,
+        map: None,
+        held_out,
+        candidates: climber.candidates,
+    })
 }
 
-pub(super) fn tunes_gamma(given: &Params) -> bool {
+/// With every number given, the user wants that very model, and the rule keeps its default.
+pub(super) fn is_open(params: &Params) -> bool {
+    let ridges = params.c3.and(params.c4).is_some() || !params.method.has_ridge();
+    params.c1.and(params.c2).is_none() || !ridges || tunes_gamma(params)
+}
+
+fn tunes_gamma(given: &Params) -> bool {
     given.gamma.is_none() && !given.is_linear()
 }
 
 impl<'a> Climber<'a> {
     fn survey(&mut self) -> Result<()> {
-        let folds = self.folds(SURVEY_LANDMARKS, SURVEY_ROWS)?;
+        let stage = &self.stage(SURVEY_LANDMARKS, SURVEY_ROWS)?;
         if tunes_gamma(self.given) {
             let (unit, is_poly) = (self.gamma_unit()?, self.given.kernel == Some(Kernel::Poly));
             let probes = [self.with(-2, -4), self.with(0, -10), self.with(-6, -7)];
             // A polynomial's values grow with γ, soon beyond what a solve resolves.
             for power in GAMMAS.into_iter().filter(|power| !is_poly || *power <= 0) {
                 self.offer(
-                    &self.trial(&folds, Some(unit * 2_f64.powi(power)))?,
+                    &self.trial(stage, Some(unit * 2_f64.powi(power)))?,
                     &probes,
                     0.0,
                 )?;
             }
         }
         self.offer(
-            &self.trial(&folds, self.best.params.gamma)?,
+            &self.trial(stage, self.best.params.gamma)?,
             &self.grid(),
             0.0,
         )?;
-        (self.best.score, self.tried) = (-1.0, Vec::new());
+        (self.best.scored, self.tried) = (None, Vec::new());
         Ok(())
     }
 
-    fn climb(&mut self) -> Result<()> {
-        let (given, data) = (self.given, &self.rows.data);
-        let rows = match (given.method.is_incremental(), given.is_linear()) {
-            (true, _) => data.len(),
+    fn full_stage(&self) -> Result<Stage<'a>> {
+        let rows = match (self.given.method.is_incremental(), self.given.is_linear()) {
+            (true, _) => usize::MAX,
             (false, true) => 12_000,
             (false, false) => 4000,
         };
-        let folds = self.folds(CLIMB_LANDMARKS, rows)?;
-        let mut trial = self.trial(&folds, self.best.params.gamma)?;
+        self.stage(CLIMB_LANDMARKS, rows)
+    }
+
+    fn climb(&mut self, stage: &Stage) -> Result<()> {
+        let (given, data) = (self.given, &self.rows.data);
+        let mut trial = self.trial(stage, self.best.params.gamma)?;
         self.offer(&trial, &[self.best.params.penalties()], 0.0)?;
         if given.is_linear() && data.rows().width().min(data.len()) <= 512 {
             self.offer(&trial, &self.grid(), 0.0)?;
@@ -131,7 +156,7 @@ impl<'a> Climber<'a> {
                     if self.tried.contains(&(gamma, penalties)) {
                         continue;
                     }
-                    let next = self.trial(&folds, gamma)?;
+                    let next = self.trial(stage, gamma)?;
                     if self.offer(&next, &[penalties], 0.0)? {
                         trial = next;
                         continue 'steps;
@@ -147,9 +172,10 @@ impl<'a> Climber<'a> {
         }
         if data.classes().len() == 2 {
             // Planes get penalties of their own only for a gain of half a standard error.
-            let held_out: usize = folds.iter().map(|fold| fold.test.len()).sum();
-            let score = self.best.score.max(0.0);
-            let margin = 0.5 * (score * (1.0 - score) / held_out as f64).sqrt();
+            let margin = self.best.scored.as_ref().map_or(0.0, |(score, held_out)| {
+                let share = score.abs().min(1.0);
+                0.5 * (share * (1.0 - share) / held_out.truth.len() as f64).sqrt()
+            });
             self.offer(
                 &trial,
                 &self.neighbours(&[[true, false], [false, true]]),
@@ -161,7 +187,7 @@ impl<'a> Climber<'a> {
 
     /// About `rows` rows in folds, with at most `landmarks`: of all classes together or, if their
     /// pairs are too many to solve, of the closest pairs.
-    fn folds(&mut self, landmarks: usize, rows: usize) -> Result<Vec<Fold<'a>>> {
+    fn stage(&self, landmarks: usize, rows: usize) -> Result<Stage<'a>> {
         let (data, landmarks) = (
             &self.rows.data,
             landmarks.min(self.given.landmarks.at_most()),
@@ -173,9 +199,7 @@ impl<'a> Climber<'a> {
         };
         let (mut classes, mut pairs) = (data.classes().len(), Vec::new());
         let cost = (classes * classes) as f64 * (dim as f64 + 50.0).powi(3);
-        self.best.pairs_only =
-            classes > 4 && self.given.multiclass == Multiclass::Pairs && cost > 1e9;
-        if self.best.pairs_only {
+        if classes > 4 && self.given.multiclass == Multiclass::Pairs && cost > 1e9 {
             pairs = self.rows.closest_pairs(PAIRS)?;
             classes = 2 * pairs.len();
         }
@@ -185,25 +209,35 @@ impl<'a> Climber<'a> {
             stores,
             ..Size::new(dim, classes, data.len().min(rows))
         })?;
-        self.rows.folds(
-            &self.given.clone().landmarks(landmarks.into()),
-            rows,
-            &pairs,
-        )
+        let (params, seed) = (
+            self.given.clone().landmarks(landmarks.into()),
+            self.given.seed,
+        );
+        let count = if data.len().min(rows) > 2000 { 3 } else { 5 };
+        let whole = self.rows.folds(seed, (count, count), rows, &[]);
+        let maps = whole
+            .iter()
+            .map(|fold| Census::map_of(&params, &fold.train))
+            .collect::<Result<_>>()?;
+        let folds = if pairs.is_empty() {
+            whole
+        } else {
+            self.rows.folds(seed, (count, count), rows, &pairs)
+        };
+        Ok(Stage { folds, maps })
     }
 
-    fn trial<'f>(&self, folds: &'f [Fold<'f>], gamma: Option<f64>) -> Result<Trial<'f>>
+    fn trial<'f>(&self, stage: &'f Stage<'f>, gamma: Option<f64>) -> Result<Trial<'f>>
     where
         'a: 'f,
     {
-        Trial::new(
-            Params {
-                gamma,
-                ..self.given.clone()
-            },
-            folds,
-            self.meter,
-        )
+        let params = Params {
+            gamma,
+            ..self.given.clone()
+        };
+        Trial::new(params.clone(), &stage.folds, self.meter, |fold| {
+            stage.maps[fold].resized(&params)
+        })
     }
 
     /// 1 / E‖x‖² for rows as the kernel sees them, which is 1 / features on standardised data.
@@ -235,6 +269,12 @@ impl<'a> Climber<'a> {
 
     /// Scores the untried among `path`, and returns whether one beat the best by over `margin`.
     fn offer(&mut self, trial: &Trial, path: &[Penalties], margin: f64) -> Result<bool> {
+        // Each candidate's margins are held until all are scored.
+        if path.len() > 2 * PUSHES.len() {
+            return (path.chunks(PUSHES.len())).try_fold(false, |any, part| {
+                Ok(self.offer(trial, part, margin)? | any)
+            });
+        }
         let start = self.tried.len();
         for candidate in path
             .iter()
@@ -249,11 +289,11 @@ impl<'a> Climber<'a> {
             return Ok(false);
         }
         self.meter.advance(1)?;
-        let rules = (self.given.rule).map_or(Rule::ALL.to_vec(), |rule| vec![rule]);
-        let confusion = |fold: &Fold, scores: &[f64]| {
-            Confusion::of_scores(&fold.test, fold.train.classes(), scores)
+        let rules = match self.given.rule {
+            None if is_open(self.given) => Rule::ALL.to_vec(),
+            rule => vec![rule.unwrap_or_default()],
         };
-        let outcomes = match trial.run(&path, &rules, confusion) {
+        let outcomes = match trial.run(&path, &rules) {
             // One singular candidate must not cost the others their chance.
             Err(Error::Numerical(NotPositiveDefinite)) if path.len() > 1 => {
                 self.tried.truncate(start);
@@ -264,20 +304,26 @@ impl<'a> Climber<'a> {
             Err(Error::Numerical(NotPositiveDefinite)) => return Ok(false),
             outcomes => outcomes?,
         };
-        self.best.candidates += path.len() * rules.len();
-        let (mut bar, mut improved) = (self.best.score + margin, false);
-        for index in 0..path.len() * rules.len() {
-            let mut all = Confusion::default();
-            outcomes.iter().for_each(|fold| all.add(&fold[index]));
-            let score = all.score(self.metric);
+        self.candidates += outcomes.len();
+        let mut bar = self
+            .best
+            .scored
+            .as_ref()
+            .map_or(f64::MIN, |(score, _)| score + margin);
+        let mut improved = false;
+        for (index, held_out) in outcomes.into_iter().enumerate() {
+            let score = judge::merit(&held_out, self.metric)?;
             // Sums of weights differ in their last digits, which must not break a tie.
             if score > bar + 1e-12 {
                 let params = trial
                     .params
                     .clone()
                     .with_penalties(path[index / rules.len()]);
-                self.best.params = params.rule(rules[index % rules.len()]);
-                (self.best.score, bar, improved) = (score, score, true);
+                self.best = Best {
+                    params: params.rule(rules[index % rules.len()]),
+                    scored: Some((score, held_out)),
+                };
+                (bar, improved) = (score, true);
             }
         }
         Ok(improved)
@@ -292,12 +338,11 @@ impl<'a> Climber<'a> {
                 0.0
             }
         };
-        Penalties {
-            c1: self.given.c1.unwrap_or(open.c1),
-            c2: self.given.c2.unwrap_or(open.c2),
-            c3: self.given.c3.unwrap_or(ridge(open.c3)),
-            c4: self.given.c4.unwrap_or(ridge(open.c4)),
-        }
+        self.given.penalties_or(Penalties {
+            c3: ridge(open.c3),
+            c4: ridge(open.c4),
+            ..open
+        })
     }
 
     fn with(&self, push_power: i32, ridge_power: i32) -> Penalties {

@@ -2,12 +2,12 @@
 
 use linalg_core::Spread;
 
-use crate::features::{Census, Scaler};
-use crate::{Dataset, Error, FeatureMap, Params, Result, Scale, copy_groups};
+use crate::features::Scaler;
+use crate::{Dataset, Error, Result, Scale, copy_groups};
 
 /// The sample with the copies of a row joined into its weight, in an order that only the seed and
 /// the rows' values decide.
-pub(super) struct Distinct<'a> {
+pub(crate) struct Distinct<'a> {
     pub data: Dataset<'a>,
     /// Rows with the same values but other labels are of one group.
     groups: Vec<u64>,
@@ -16,11 +16,12 @@ pub(super) struct Distinct<'a> {
     pub unit: f64,
 }
 
-/// Rows to fit and rows to test on, with a map that was made without the latter.
+/// Rows to fit and rows to test on.
 pub(super) struct Fold<'a> {
     pub train: Dataset<'a>,
     pub test: Dataset<'a>,
-    pub map: FeatureMap,
+    /// Folds of one number hold out the same rows, of different pairs of classes.
+    pub number: usize,
 }
 
 impl<'a> Distinct<'a> {
@@ -52,10 +53,6 @@ impl<'a> Distinct<'a> {
         })
     }
 
-    pub(super) fn can_be_held_out(&self) -> bool {
-        self.deal(5, 0).iter().any(Option::is_some)
-    }
-
     /// Each row's fold. A class that would lie in one fold alone is never held out.
     fn deal(&self, folds: usize, seed: u64) -> Vec<Option<usize>> {
         let assigned = self.data.grouped_folds(&self.groups, folds, seed);
@@ -70,53 +67,48 @@ impl<'a> Distinct<'a> {
         assigned.into_iter().zip(&self.groups).map(fold).collect()
     }
 
-    /// The folds of about `size` rows: of all classes together, or of each of `pairs` apart.
+    /// The first `used` of `count` folds, of about `size` rows: of all classes together, or of
+    /// each of `pairs` apart. A fold that would hold out nothing is left out.
     pub(super) fn folds(
         &self,
-        params: &Params,
+        seed: u64,
+        (used, count): (usize, usize),
         size: usize,
         pairs: &[[usize; 2]],
-    ) -> Result<Vec<Fold<'a>>> {
-        let (data, mut folds) = (&self.data, Vec::new());
-        let count = if data.len().min(size) > 2000 { 3 } else { 5 };
-        let assigned = self.deal(count, params.seed);
-        for fold in (0..count).map(Some) {
-            let (test, train): (Vec<_>, Vec<_>) =
-                (0..data.len()).partition(|&row| assigned[row] == fold);
-            let map = Census::map_of(params, &data.select(&train))?;
+    ) -> Vec<Fold<'a>> {
+        let (data, assigned, mut folds) = (&self.data, self.deal(count, seed), Vec::new());
+        let filled = (0..count).filter(|&fold| assigned.contains(&Some(fold)));
+        for (number, fold) in filled.take(used).enumerate() {
             for index in 0..pairs.len().max(1) {
                 let wanted = |&row: &usize| {
                     pairs
                         .get(index)
                         .is_none_or(|pair| pair.contains(&(data.ids()[row] as usize)))
                 };
+                let (test, train): (Vec<_>, Vec<_>) = (0..data.len())
+                    .filter(wanted)
+                    .partition(|&row| assigned[row] == Some(fold));
                 let part = |rows: &[usize], folds: usize| {
-                    let rows: Vec<usize> = rows.iter().copied().filter(wanted).collect();
-                    self.thinned(
-                        &rows,
-                        size * folds / (count * pairs.len().max(1)),
-                        params.seed,
-                    )
+                    let (part, size) = (
+                        data.select(rows),
+                        size / (count * pairs.len().max(1)) * folds,
+                    );
+                    if part.len() > size {
+                        part.thinned(size, seed)
+                    } else {
+                        part
+                    }
                 };
-                folds.push(Fold {
-                    train: part(&train, count - 1),
-                    test: part(&test, 1),
-                    map: map.clone(),
-                });
+                if !test.is_empty() {
+                    folds.push(Fold {
+                        train: part(&train, count - 1),
+                        test: part(&test, 1),
+                        number,
+                    });
+                }
             }
         }
-        folds.retain(|fold| !fold.test.is_empty());
-        Ok(folds)
-    }
-
-    /// About `size` of the listed rows, with the mean weight that they all have.
-    fn thinned(&self, rows: &[usize], size: usize, seed: u64) -> Dataset<'a> {
-        let sample = self.data.select(rows).sample(size, seed);
-        let share = sample.len() as f64 / rows.len() as f64;
-        let weights = (0..sample.len())
-            .map(|row| share * sample.weight(row))
-            .collect();
-        sample.reweighted(weights)
+        folds
     }
 
     /// Up to `count` pairs of classes whose means are closest, with no class in two.

@@ -3,14 +3,21 @@
 //! Nothing that scores a fold has seen its rows, its weights or a copy of them: each fold has a
 //! feature map of its own.
 
+mod auto;
+mod choice;
 mod climb;
 mod folds;
+mod judge;
 mod trial;
 
-use crate::{Dataset, Metric, Params, Result};
+use std::sync::Arc;
 
-/// Two classes further out of balance than this get balanced weights and balanced accuracy.
-const IMBALANCE: f64 = 10.0;
+use choice::Chosen;
+pub(crate) use choice::Goal;
+use folds::Distinct;
+
+use crate::calibration::Calibration;
+use crate::{Confusion, Dataset, FeatureMap, Metric, Params, Result};
 
 /// What a search chose.
 #[derive(Clone, Debug)]
@@ -26,61 +33,75 @@ pub struct Tuned {
     /// Whether the classes were so many that the score is only that of telling the closest pairs
     /// apart.
     pub pairs_only: bool,
+    /// How the held-out rows of each class fared, unless only pairs were scored.
+    pub confusion: Option<Confusion>,
     /// What the score measures.
     pub metric: Metric,
     /// How many settings were tried.
     pub candidates: usize,
+    /// The learned map, with the kernel `auto`.
+    pub(crate) map: Option<FeatureMap>,
+    pub(crate) calibration: Option<Arc<Calibration>>,
 }
 
 impl Tuned {
-    pub(crate) fn nothing(params: &Params, metric: Option<Metric>) -> Self {
-        let usual = if params.is_balanced() {
-            Metric::BalancedAccuracy
-        } else {
-            Metric::Accuracy
-        };
-        let metric = metric.unwrap_or(usual);
+    /// The parameters as they are, without a look at any row.
+    pub(crate) fn nothing(params: &Params, goal: &Goal) -> Self {
+        let (params, metric) = (params.completed(), goal.metric(params));
         Self {
-            params: params.completed(),
+            params,
             score: None,
             pairs_only: false,
+            confusion: None,
             metric,
             candidates: 0,
+            map: None,
+            calibration: None,
         }
     }
 }
 
-/// With every number given, the user wants that very model, and the rule keeps its default.
+/// Whether the parameters leave anything to tune.
 pub(crate) fn is_open(params: &Params) -> bool {
-    let ridges = params.c3.and(params.c4).is_some() || !params.method.has_ridge();
-    params.c1.and(params.c2).is_none() || !ridges || climb::tunes_gamma(params)
+    params.is_learned() || climb::is_open(params)
 }
 
-/// Tunes on a sample that is weighted to stand for `rows` rows.
-pub(crate) fn tune(
-    given: &Params,
-    metric: Option<Metric>,
-    sample: &Dataset,
-    rows: usize,
-) -> Result<Tuned> {
-    if !is_open(given) {
-        return Ok(Tuned::nothing(given, metric));
-    }
-    let skewed = matches!(sample.class_weights()[..], [a, b] if a.max(b) > IMBALANCE * a.min(b));
-    let given = &given.clone().balanced(given.balanced.unwrap_or(skewed));
-    let (untuned, rows) = (
-        Tuned::nothing(given, metric),
-        folds::Distinct::new(sample, rows, given.seed)?,
+/// Tunes and calibrates, on a sample that is weighted to stand for `total` rows.
+pub(crate) fn tune(given: &Params, goal: &Goal, sample: &Dataset, total: usize) -> Result<Tuned> {
+    let (rows, metric) = (
+        &Distinct::new(sample, total, given.seed)?,
+        goal.metric(given),
     );
-    if !rows.can_be_held_out() {
-        return Ok(untuned);
-    }
-    let best = climb::tune(given, untuned.metric, &rows)?;
+    let Chosen {
+        params,
+        map,
+        held_out,
+        candidates,
+    } = match given.is_learned() {
+        true => auto::tune(given, Some(goal), rows, total)?,
+        false => climb::tune(given, metric, rows)?,
+    };
+    let params = params.completed();
+    let verdict = judge::verdict(&params, goal, &rows.data, &held_out)?;
     Ok(Tuned {
-        params: best.params,
-        score: Some(best.score),
-        pairs_only: best.pairs_only,
-        candidates: best.candidates,
-        ..untuned
+        params,
+        score: verdict.score,
+        pairs_only: verdict.score.is_some() && verdict.confusion.is_none(),
+        confusion: verdict.confusion,
+        metric,
+        candidates,
+        map,
+        calibration: Some(Arc::new(verdict.calibration)),
     })
+}
+
+/// The map that `params` need for `data` if it has to be learned. The paper's come with the fit.
+pub(crate) fn learned_map(params: &Params, data: &Dataset) -> Result<Option<FeatureMap>> {
+    if !params.is_learned() {
+        return Ok(None);
+    }
+    data.rows().check_finite()?;
+    let sample = data.sample(params.sample_rows(data.rows().width()), params.seed);
+    let rows = &Distinct::new(&sample, data.count(), params.seed)?;
+    Ok(auto::tune(params, None, rows, data.count())?.map)
 }

@@ -12,7 +12,7 @@ mod twsvm;
 mod wide;
 
 pub use hinge::linear_svm;
-pub(crate) use objective::Objective;
+pub(crate) use objective::{Objective, class_factors};
 pub(crate) use plane::Solution;
 pub use plane::{Plane, Report};
 pub(crate) use rank_one::{Earlier, take_in};
@@ -30,11 +30,12 @@ pub(crate) struct Problem<'a> {
     pub moments: Option<&'a ClassMoments>,
     /// The rows behind the moments. A least-squares solve on moments does not read them.
     pub data: &'a Dataset<'a>,
-    pub roles: &'a [Role],
+    /// The planes that are wanted of each cell.
+    pub roles: &'a [Vec<Role>],
 }
 
 impl Problem<'_> {
-    /// For each set of penalties, the plane of each role.
+    /// For each set of penalties, the plane of each role, cell after cell.
     pub(crate) fn solve(
         &self,
         algorithm: Algorithm,
@@ -48,17 +49,59 @@ impl Problem<'_> {
             ..
         } = *self;
         let Some(moments) = self.moments else {
-            return wide::solve(params, algorithm, map.frame(), data, roles, path);
+            return wide::solve(params, algorithm, map.frame(), data, &roles[0], path);
         };
-        let objective = Objective::new(map.frame(), &moments.moments, params.is_balanced());
-        let (rows, progress) = (data.batch(map.row_map()), data.progress);
-        solver::Solver {
-            params,
-            algorithm,
-            objective,
-            rows,
-            progress,
+        let reads_rows =
+            !params.method.is_incremental() || matches!(algorithm, Algorithm::RowByRow);
+        let no_rows = &Dataset::none(data.progress);
+        let cells = map.each_cell(
+            if reads_rows { data } else { no_rows },
+            |cell, map, data| {
+                let present = &moments.cells[cell].classes;
+                let among = |role: &Role| role.among(&moments.classes, present);
+                let objective = Objective::new(map, moments, cell, params.is_balanced());
+                let (rows, progress) = (data.batch(map.row_map()), data.progress);
+                let solver = solver::Solver {
+                    params,
+                    algorithm,
+                    objective,
+                    rows,
+                    progress,
+                };
+                let solved =
+                    solver.solve(&Vec::from_iter(roles[cell].iter().filter_map(among)), path)?;
+                // With rows on one side alone, a constant fits them exactly.
+                let constant = |role: &Role| {
+                    let mut plane = vec![0.0; map.dim() + 1];
+                    plane[map.dim()] = if present.contains(&moments.classes[role.own]) {
+                        0.0
+                    } else {
+                        role.target()
+                    };
+                    Solution {
+                        plane,
+                        report: Report::EXACT,
+                    }
+                };
+                let filled = solved.into_iter().map(|solved| {
+                    let mut solved = solved.into_iter();
+                    let plane = |role| {
+                        among(role)
+                            .and_then(|_| solved.next())
+                            .unwrap_or_else(|| constant(role))
+                    };
+                    roles[cell].iter().map(plane).collect::<Vec<_>>()
+                });
+                Ok(filled.collect::<Vec<_>>())
+            },
+        )?;
+        let mut planes: Vec<Vec<Solution>> = path.iter().map(|_| Vec::new()).collect();
+        for cell in cells {
+            planes
+                .iter_mut()
+                .zip(cell)
+                .for_each(|(planes, more)| planes.extend(more));
         }
-        .solve(roles, path)
+        Ok(planes)
     }
 }

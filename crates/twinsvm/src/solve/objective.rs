@@ -5,18 +5,22 @@ use std::sync::Arc;
 use linalg_core::{Moments, Penalty, Ridge, Spread, Term};
 
 use super::role::Role;
-use crate::Penalties;
-use crate::features::Frame;
+use crate::features::{Frame, Learned};
+use crate::store::ClassMoments;
+use crate::{FeatureMap, Penalties};
 
 /// What stands in for a ridge of zero, as a share of each diagonal entry of G_A + G_B.
 pub(crate) const LINEAR_FLOOR: f64 = 1e-10;
 const KERNEL_FLOOR: f64 = 1e-6;
 
 /// The moments of the classes, with what each is multiplied by.
+#[derive(Clone)]
 pub(crate) struct Objective<'a> {
     pub frame: &'a Frame,
     pub moments: &'a [Arc<Moments>],
     pub class_factors: Vec<f64>,
+    /// The map, if it has a ridge of its own.
+    learned: Option<&'a FeatureMap>,
 }
 
 /// 1 for every class or, if `balanced`, what gives each an equal share of the total weight.
@@ -31,12 +35,40 @@ pub(crate) fn class_factors(
 }
 
 impl<'a> Objective<'a> {
-    pub(crate) fn new(frame: &'a Frame, moments: &'a [Arc<Moments>], balanced: bool) -> Self {
-        let class_factors = class_factors(moments.iter().map(|moments| moments.weight()), balanced);
+    /// For moments in a frame that is no map's.
+    pub(super) fn plain(frame: &'a Frame, moments: &'a [Arc<Moments>]) -> Self {
         Self {
             frame,
             moments,
-            class_factors,
+            class_factors: vec![1.0; moments.len()],
+            learned: None,
+        }
+    }
+
+    /// For the classes that one cell has. Balanced classes are so over all the cells.
+    pub(crate) fn new(
+        map: &'a FeatureMap,
+        all: &'a ClassMoments,
+        cell: usize,
+        balanced: bool,
+    ) -> Self {
+        let mut objective = Self::plain(map.frame(), &all.cells[cell].moments);
+        if balanced {
+            let factors = class_factors(all.weights().into_iter(), true);
+            let factor = |label| factors[all.classes.partition_point(|class| class < label)];
+            objective.class_factors = all.cells[cell].classes.iter().map(factor).collect();
+        }
+        Self {
+            learned: map.learned().map(|_| map),
+            ..objective
+        }
+    }
+
+    /// The same objective on other moments of the same classes.
+    pub(super) fn on(&self, moments: &'a [Arc<Moments>]) -> Self {
+        Self {
+            moments,
+            ..self.clone()
         }
     }
 
@@ -94,10 +126,21 @@ impl<'a> Objective<'a> {
             anchor,
             linear,
         } = self.frame;
+        if let Some((learned, gram)) = self.learned.and_then(|map| map.learned().zip(map.gram())) {
+            let multiple = Learned::multiple(ridge);
+            return Penalty {
+                diagonal: vec![multiple * learned.floor; origin.len()],
+                dense: Some((multiple * learned.ridge, gram.clone())),
+                // The constant is all but free, as it is for the pilot that chose the ridge.
+                bias: multiple * learned.floor,
+                anchor: anchor.clone(),
+            };
+        }
         if ridge > 0.0 {
             let diagonal = unit.iter().map(|unit| ridge * unit * unit).collect();
             return Penalty {
                 diagonal,
+                dense: None,
                 bias: ridge,
                 anchor: anchor.clone(),
             };
@@ -122,6 +165,7 @@ impl<'a> Objective<'a> {
         };
         Penalty {
             diagonal: (0..origin.len()).map(entry).collect(),
+            dense: None,
             bias: floor * spread.weight,
             anchor: if *linear { &spread.mean } else { anchor }.clone(),
         }

@@ -10,6 +10,8 @@ pub struct Plane {
     pub class: Label,
     /// The class that it keeps away, or `None` for all the rest.
     pub against: Option<Label>,
+    /// The cell of the feature map whose rows it scores, and whose landmarks it weighs.
+    pub cell: usize,
     /// The coefficients.
     pub w: Vec<f64>,
     /// The bias.

@@ -62,7 +62,7 @@ pub(crate) fn take_in(
 impl Job<'_> {
     pub(super) fn row_by_row(&self, penalties: Penalties) -> Result<Solution> {
         let (objective, source) = (self.objective, self.rows);
-        let mut tracker = Tracker::empty(&objective.ridge(self.role, penalties).penalty);
+        let mut tracker = Tracker::empty(&objective.ridge(self.role, penalties).penalty)?;
         // The moments of the rows so far are summed only when a rebuild needs them.
         let (mut so_far, mut summed, mut rebuilds) = (vec![None; self.members.len()], 0, 0);
         let rows = self.rows_of(source);
@@ -90,10 +90,8 @@ impl Job<'_> {
             .lock()
             .expect("each task has its own");
         let mut tracker = slot.take().map(Ok).unwrap_or_else(|| {
-            let (frame, balanced) = (self.objective.frame, self.params.is_balanced());
-            Tracker::solved(
-                &Objective::new(frame, earlier.moments, balanced).ridge(self.role, penalties),
-            )
+            let objective = self.objective.on(earlier.moments);
+            Tracker::solved(&objective.ridge(self.role, penalties))
         })?;
         for &change in earlier.changes {
             self.step(&mut tracker, penalties, change, &self.rows_of(change.0))?;

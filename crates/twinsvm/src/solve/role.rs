@@ -1,6 +1,6 @@
 //! Which planes a model has.
 
-use crate::{Multiclass, Penalties};
+use crate::{Label, Multiclass, Penalties};
 
 /// A plane lies near its own class and keeps another, or all the rest, at a distance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,19 @@ impl Role {
         } else {
             penalties.c4
         }
+    }
+
+    /// The role among only the `present` of `all` the classes, if it has rows on both sides there.
+    pub(crate) fn among(self, all: &[Label], present: &[Label]) -> Option<Self> {
+        let place = |class: usize| present.binary_search(&all[class]).ok();
+        let other = match self.other {
+            _ if present.len() == all.len() => return Some(self),
+            Some(other) => Some(place(other)?),
+            None => None,
+        };
+        place(self.own)
+            .filter(|_| present.len() > 1)
+            .map(|own| Self { own, other })
     }
 
     pub(crate) fn involves(self, class: usize) -> bool {

@@ -1,10 +1,10 @@
 //! Hands each plane to the solver of its loss and algorithm, in parallel.
 
-use linalg_core::{Batch, parallel};
+use linalg_core::{Batch, Cholesky, parallel};
 
 use super::job::{Job, least_squares};
 use super::objective::Objective;
-use super::plane::Solution;
+use super::plane::{Report, Solution};
 use super::rank_one::Earlier;
 use super::role::Role;
 use crate::params::Loss;
@@ -44,6 +44,15 @@ pub(super) struct Solver<'a, 'e> {
 
 impl Solver<'_, '_> {
     pub(super) fn solve(&self, roles: &[Role], path: &[Penalties]) -> Result<Vec<Vec<Solution>>> {
+        let is_symmetric = |p: &Penalties| p.c1 == 1.0 && p.c2 == 1.0 && p.c3 == p.c4;
+        let is_direct = self.params.method.loss() == Loss::Squares
+            && matches!(self.algorithm, Algorithm::Direct);
+        if is_direct
+            && path.iter().all(is_symmetric)
+            && roles.iter().all(|role| role.other.is_some())
+        {
+            return self.solve_by_pairs(roles, path);
+        }
         let (loss, dim) = (self.params.method.loss(), self.objective.frame.origin.len());
         let (members, steps) = match (loss, self.algorithm) {
             (Loss::Squares, Algorithm::Direct) => (Vec::new(), dim / 4),
@@ -96,5 +105,32 @@ impl Solver<'_, '_> {
                 .for_each(|(planes, plane)| planes.push(plane));
         }
         Ok(planes)
+    }
+
+    /// At c = 1 the two planes of a pair have one matrix, which is factored once.
+    fn solve_by_pairs(&self, roles: &[Role], path: &[Penalties]) -> Result<Vec<Vec<Solution>>> {
+        let (pairs, dim) = (roles.len() / 2, self.objective.frame.origin.len());
+        let meter = Meter::new(self.progress, "solving planes", roles.len() * path.len());
+        let tasks = pairs * path.len();
+        let mut solved = parallel::map(tasks, tasks.saturating_mul(dim.pow(3) / 4), |task| {
+            meter.advance(2)?;
+            let ridges = [0, 1].map(|plane| {
+                self.objective
+                    .ridge(roles[2 * (task % pairs) + plane], path[task / pairs])
+            });
+            let factor = Cholesky::new(&ridges[0])?;
+            Ok(ridges.map(|ridge| Solution {
+                plane: factor.solve(&ridge),
+                report: Report::EXACT,
+            }))
+        })
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten();
+        Ok(path
+            .iter()
+            .map(|_| solved.by_ref().take(roles.len()).collect())
+            .collect())
     }
 }

@@ -168,7 +168,7 @@ impl Span<'_> {
             .flatten()
             .map(Arc::new)
             .collect();
-        let objective = Objective::new(&short_frame, &moments, false);
+        let objective = Objective::plain(&short_frame, &moments);
         let solver = Solver {
             params: self.params,
             algorithm,

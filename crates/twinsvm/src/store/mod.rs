@@ -1,10 +1,12 @@
 //! What a model keeps of the rows that it has learned.
 
+mod cell;
 mod ledger;
 mod moments;
 mod roll;
 mod rows;
 
+pub(crate) use cell::CellMoments;
 use ledger::Clerk;
 pub(crate) use ledger::{Ledger, Print};
 pub(crate) use moments::ClassMoments;
@@ -33,6 +35,13 @@ impl Store {
         Ok(
             match params.form(Size::new(dim, data.classes().len(), data.count()))? {
                 Form::Moments if params.ledger && params.method.is_incremental() => {
+                    // Cells share rows, which their passes would note twice.
+                    if map.is_some_and(|map| map.cell_count() > 1) {
+                        return Ok(Self::Moments(
+                            ClassMoments::of(data, map, &|_, _| {})?,
+                            Ledger::of(data),
+                        ));
+                    }
                     let clerk = Clerk::new(data);
                     let moments =
                         ClassMoments::of(data, map, &|rows, values| clerk.note(rows, values))?;
@@ -138,7 +147,7 @@ impl Store {
     /// The number of features.
     pub(crate) fn dim(&self) -> usize {
         match self {
-            Self::Moments(moments, _) | Self::Both(moments, _) => moments.moments[0].dim(),
+            Self::Moments(moments, _) | Self::Both(moments, _) => moments.dim(),
             Self::Rows(rows) => rows.0[0].values.len(),
         }
     }

@@ -1,157 +1,81 @@
-//! The moments of each class.
+//! The moments of each class in each cell of a feature map.
 
-use std::sync::Arc;
+use linalg_core::Show;
 
-use linalg_core::{Batch, Change, Moments, Show, Spread};
-
-use crate::features::{FeatureMap, Scaler};
+use super::cell::CellMoments;
 use crate::params::Size;
 use crate::schema::Schema;
-use crate::{Dataset, Error, Label, Params, Result};
+use crate::{Dataset, Error, FeatureMap, Label, Params, Result};
 
 /// All that a least-squares model knows of its rows.
 ///
-/// Updates return new moments that share the untouched classes, so a refusal changes nothing.
-#[derive(Clone, Debug, Default)]
+/// Updates return new moments that share the untouched ones, so a refusal changes nothing.
+#[derive(Clone, Debug)]
 pub(crate) struct ClassMoments {
-    /// Sorted.
+    /// Those of every cell, sorted.
     pub classes: Vec<Label>,
-    pub moments: Vec<Arc<Moments>>,
+    pub cells: Vec<CellMoments>,
 }
 
 impl ClassMoments {
-    pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>, show: &Show) -> Result<Self> {
-        let meter = data.meter("summing rows", data.len());
-        let moments = Batch {
-            proceed: &|rows| meter.advance(rows).is_ok(),
-            ..data.batch(map.and_then(FeatureMap::row_map))
-        }
-        .moments_showing(show)?;
-        let present = data
-            .classes()
+    pub(crate) fn new(cells: Vec<CellMoments>) -> Result<Self> {
+        let mut classes: Vec<Label> = cells
             .iter()
-            .zip(moments)
-            .filter_map(|(label, moments)| Some((label.clone(), Arc::new(moments?))));
-        let (classes, moments) = present.unzip();
-        Ok(Self { classes, moments })
+            .flat_map(|cell| &cell.classes)
+            .cloned()
+            .collect();
+        classes.sort();
+        classes.dedup();
+        if classes.is_empty() {
+            Err(Error::NothingLeft)
+        } else {
+            Ok(Self { classes, cells })
+        }
+    }
+
+    /// The moments on `map`, or of the rows themselves. `show` sees the rows of each cell.
+    pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>, show: &Show) -> Result<Self> {
+        Self::new(match map {
+            Some(map) => {
+                map.each_cell(data, |_, map, data| CellMoments::of(data, Some(map), show))?
+            }
+            None => vec![CellMoments::of(data, None, show)?],
+        })
     }
 
     pub(crate) fn with(&self, data: &Dataset, map: &FeatureMap) -> Result<Self> {
-        let mut all = self.clone();
-        for (label, after) in self.changed(data, map, Change::Add)? {
-            all.set(label, Arc::new(after));
-        }
-        Ok(all)
+        Self::new(map.each_cell(data, |cell, map, data| self.cells[cell].with(data, map))?)
     }
 
     /// The moments without the rows of `data`, and without a class that they exhaust. Unless the
     /// rows are `known` to have been added, it checks that they can have been.
     pub(crate) fn without(&self, data: &Dataset, map: &FeatureMap, known: bool) -> Result<Self> {
-        let mut all = self.clone();
-        for (label, after) in self.changed(data, map, Change::Remove)? {
-            let never_learned = || Error::NeverLearned(label.clone());
-            let class = all
-                .classes
-                .binary_search(label)
-                .map_err(|_| never_learned())?;
-            if !known && !after.is_possible(&all.moments[class]) {
-                return Err(never_learned());
-            }
-            if after.is_spent(&all.moments[class]) {
-                all.classes.remove(class);
-                all.moments.remove(class);
-            } else {
-                all.moments[class] = Arc::new(after);
-            }
-        }
-        if all.classes.is_empty() {
-            Err(Error::NothingLeft)
-        } else {
-            Ok(all)
-        }
+        Self::new(map.each_cell(data, |cell, map, data| {
+            self.cells[cell].without(data, map, known)
+        })?)
     }
 
-    /// The same moments with no feature of a row of `data` in a shift. A shift starts as the median
-    /// of a few rows, which is one of their values; here it moves to the mean.
-    pub(crate) fn away_from(mut self, data: &Dataset, map: &FeatureMap) -> Self {
-        // Kernel features differ in their last digits between passes.
-        let tolerance = if map.row_map().is_some() { 1e-9 } else { 0.0 };
-        for (label, rows) in data.classes().iter().zip(data.members()) {
-            let Some(moments) = self.get(label) else {
-                continue;
-            };
-            let (old, mut new) = (&moments.parts().shift, moments.parts().shift.clone());
-            for block in rows.chunks(256) {
-                for row in data
-                    .batch(map.row_map())
-                    .features(block)
-                    .chunks_exact(old.len())
-                {
-                    for j in (0..old.len())
-                        .filter(|&j| (row[j] - old[j]).abs() <= tolerance * old[j].abs())
-                    {
-                        new[j] = old[j] + moments.mean(j, old[j]);
-                    }
-                }
-            }
-            if new != *old {
-                self.set(label, Arc::new(moments.shifted_to(new)));
-            }
-        }
-        self
-    }
-
-    /// The new moments of the classes that `data` touches.
-    fn changed<'d>(
-        &self,
-        data: &'d Dataset,
-        map: &FeatureMap,
-        change: Change,
-    ) -> Result<impl Iterator<Item = (&'d Label, Moments)> + use<'d>> {
-        let mut parts: Vec<_> = data
-            .classes()
-            .iter()
-            .map(|label| self.get(label).cloned())
-            .collect();
-        let meter = data.meter("summing rows", data.len());
-        Batch {
-            proceed: &|rows| meter.advance(rows).is_ok(),
-            ..data.batch(map.row_map())
-        }
-        .update(&mut parts, change)?;
-        Ok(data
-            .classes()
-            .iter()
-            .zip(parts)
-            .filter_map(|(label, part)| Some((label, part?))))
+    /// The same moments with no feature of a row of `data` in a shift.
+    pub(crate) fn away_from(&self, data: &Dataset, map: &FeatureMap) -> Result<Self> {
+        Self::new(map.each_cell(data, |cell, map, data| {
+            Ok(self.cells[cell].clone().away_from(data, map))
+        })?)
     }
 
     pub(crate) fn merged(&self, other: &Self) -> Result<Self> {
-        let mut all = self.clone();
-        for (label, theirs) in other.classes.iter().zip(&other.moments) {
-            let Some(mut sum) = self.get(label).cloned() else {
-                all.set(label, theirs.clone());
-                continue;
-            };
-            sum.add(theirs, 1.0);
-            if let Some(column) = sum.first_not_finite() {
-                return Err(linalg_core::Error::OutOfRange { column }.into());
-            }
-            all.set(label, Arc::new(sum));
-        }
-        Ok(all)
+        let cells = self.cells.iter().zip(&other.cells);
+        Self::new(
+            cells
+                .map(|(ours, theirs)| ours.merged(theirs))
+                .collect::<Result<_>>()?,
+        )
     }
 
     /// The moments of only the features that `keep` marks.
     pub(crate) fn select(&self, keep: &[bool]) -> Self {
-        let moments = self
-            .moments
-            .iter()
-            .map(|moments| Arc::new(moments.select(keep)))
-            .collect();
         Self {
             classes: self.classes.clone(),
-            moments,
+            cells: self.cells.iter().map(|cell| cell.select(keep)).collect(),
         }
     }
 
@@ -161,46 +85,41 @@ impl ClassMoments {
         params: &Params,
         schema: Option<&Schema>,
     ) -> Result<FeatureMap> {
-        if let Some(column) = self
-            .moments
+        self.cells[0].linear_map(params, schema)
+    }
+
+    /// The number of features.
+    pub(crate) fn dim(&self) -> usize {
+        self.cells
             .iter()
-            .find_map(|moments| moments.first_underflow())
-        {
-            return Err(linalg_core::Error::OutOfRange { column }.into());
-        }
-        let origin = &self.moments.first().ok_or(Error::Empty)?.parts().shift;
-        let mut spread =
-            Spread::of_moments(self.moments.iter().map(|moments| (1.0, &**moments)), origin);
-        spread
-            .mean
-            .iter_mut()
-            .zip(origin)
-            .for_each(|(mean, origin)| *mean += origin);
-        FeatureMap::new(Scaler::new(params.scale, spread, schema)?, None)
+            .find_map(|cell| cell.moments.first())
+            .map_or(0, |moments| moments.dim())
+    }
+
+    /// The weight of a class, in which a row counts once for each cell that has it.
+    pub(crate) fn weight(&self, label: &Label) -> f64 {
+        self.cells
+            .iter()
+            .filter_map(|cell| cell.get(label))
+            .map(|moments| moments.weight())
+            .sum()
+    }
+
+    pub(crate) fn weights(&self) -> Vec<f64> {
+        self.classes
+            .iter()
+            .map(|label| self.weight(label))
+            .collect()
     }
 
     /// Refuses moments whose planes would not fit in memory.
     pub(crate) fn check_size(&self, params: &Params) -> Result<()> {
-        let dim = self.moments.first().map_or(0, |moments| moments.dim());
+        let size = Size::new(self.dim(), self.classes.len(), self.dim());
         params
-            .form(Size::new(dim, self.classes.len(), dim))
+            .form(Size {
+                stores: self.cells.len(),
+                ..size
+            })
             .map(drop)
-    }
-
-    pub(crate) fn get(&self, label: &Label) -> Option<&Moments> {
-        self.classes
-            .binary_search(label)
-            .ok()
-            .map(|class| &*self.moments[class])
-    }
-
-    fn set(&mut self, label: &Label, moments: Arc<Moments>) {
-        match self.classes.binary_search(label) {
-            Ok(class) => self.moments[class] = moments,
-            Err(class) => {
-                self.classes.insert(class, label.clone());
-                self.moments.insert(class, moments);
-            }
-        }
     }
 }

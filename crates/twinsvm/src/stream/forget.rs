@@ -75,7 +75,7 @@ impl Model {
         let moments = self
             .moments()?
             .without(data, &self.map, remainder.checked)?;
-        let moments = moments.away_from(data, &self.map);
+        let moments = moments.away_from(data, &self.map)?;
         let keep = self.staying_landmarks(data, &remainder.roll);
         if !keep.contains(&false) {
             return self.solve_changed(moments, None, Some(data));
@@ -99,8 +99,9 @@ impl Model {
     }
 
     /// Whether each landmark stays: it is no row of `data`, or `rest` still has a copy of it.
+    /// Those of the kernel `auto` are averages, and never leave.
     fn staying_landmarks(&self, data: &Dataset, rest: &Roll) -> Vec<bool> {
-        let Some(landmarks) = self.map.landmarks() else {
+        let Some(landmarks) = self.map.landmarks().filter(|_| !self.params.is_learned()) else {
             return Vec::new();
         };
         let (hashes, mut scratch) = (data.fingerprints(0).into_iter().enumerate(), Vec::new());
@@ -120,7 +121,7 @@ impl Model {
 
     /// The map with only the landmarks that `keep` marks.
     fn map_of(&self, keep: &[bool]) -> Result<FeatureMap> {
-        let Some(landmarks) = self.map.landmarks() else {
+        let Some(landmarks) = self.map.landmarks().filter(|_| !self.params.is_learned()) else {
             return Ok(self.map.clone());
         };
         let mut values = Vec::new();
@@ -138,18 +139,14 @@ impl Model {
         left: &ClassMoments,
         remainder: &Remainder,
     ) -> Result<()> {
-        let Some(landmarks) = self.map.landmarks() else {
+        let Some(landmarks) = self.map.landmarks().filter(|_| !self.params.is_learned()) else {
             return Ok(());
         };
         let (drawn, classes) = (keep.len() + self.lost_landmarks, left.classes.len());
         let kept = keep.iter().filter(|keep| **keep).count();
         let copies = remainder.roll.copies(landmarks, &left.classes);
         let leaving = Roll::Ledger(Ledger::of(data)).copies(landmarks, &left.classes);
-        let weights: Vec<f64> = left
-            .moments
-            .iter()
-            .map(|moments| moments.weight())
-            .collect();
+        let weights: Vec<f64> = left.weights();
         let total: f64 = weights.iter().sum();
         let rows = self.rows.saturating_sub(remainder.gone);
 

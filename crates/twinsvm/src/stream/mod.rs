@@ -12,7 +12,7 @@ use crate::model::{Stage, Update};
 use crate::schema::Schema;
 use crate::solve::Algorithm;
 use crate::store::{ClassMoments, HeldRow, HeldRows, Store, dataset};
-use crate::{Dataset, Error, FeatureMap, Model, Result};
+use crate::{Dataset, Error, FeatureMap, Model, Result, search};
 
 /// Up to this many rows, Sherman–Morrison steps cost less than a new Cholesky factor.
 const FEW_ROWS: usize = 16;
@@ -227,7 +227,13 @@ impl Model {
         cause: &Dataset,
     ) -> Result<Self> {
         let data = self.dataset_of(rows, cause);
-        let mut model = Self::fit(&self.params, map, &data, Algorithm::Direct)?;
+        let learned = map.map_or_else(|| search::learned_map(&self.params, &data), |_| Ok(None))?;
+        let mut model = Self::fit(
+            &self.params,
+            map.or(learned.as_ref()),
+            &data,
+            Algorithm::Direct,
+        )?;
         if let Some(map) = map {
             model.lost_landmarks = self.lost_landmarks + self.map.dim() - map.dim();
         }

@@ -2,7 +2,7 @@
 
 use linalg_core::{Batch, Change, SKIP, Tracker, evaluate};
 
-use crate::model::{Decider, Update};
+use crate::model::Update;
 use crate::solve::{Objective, take_in};
 use crate::{Dataset, Error, Label, Model, Params, Result, Rows};
 
@@ -95,9 +95,9 @@ impl Model {
     /// Predicts and learns the first rows of `data`, up to a new class or a spoilt inverse, and
     /// only then updates the moments.
     fn run(&mut self, data: &Dataset, predictions: &mut Vec<Label>) -> Result<()> {
-        let (frame, dim, penalties) = (self.map.frame(), self.map.dim(), self.params.penalties());
+        let (dim, penalties) = (self.map.dim(), self.params.penalties());
         let mut cached = std::mem::take(&mut self.inverses).into_iter();
-        let objective = Objective::new(frame, &self.moments()?.moments, false);
+        let objective = Objective::new(&self.map, self.moments()?, 0, false);
         let tracker = |&role| {
             cached
                 .next()
@@ -113,7 +113,7 @@ impl Model {
         let rows: Vec<usize> = (0..data.len())
             .take_while(|&row| groups[row] != SKIP)
             .collect();
-        let (mut decider, mut values) = (Decider::new(&self.roles, self.classes.len()), Vec::new());
+        let (mut decider, mut values) = (self.decider(), Vec::new());
         let predict = |trackers: &[Tracker], s: &[f64]| {
             values.clear();
             values.extend(

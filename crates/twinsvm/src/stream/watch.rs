@@ -65,11 +65,7 @@ impl Model {
             };
         };
         let moments = self.moments().ok();
-        let weight = |label| {
-            moments
-                .and_then(|moments| moments.get(label))
-                .map_or(0.0, |own| own.weight())
-        };
+        let weight = |label| moments.map_or(0.0, |moments| moments.weight(label));
         let mut classes: Vec<f64> = data.classes().iter().map(weight).collect();
         let (mut surprise, mut scratch) = (surprise.clone(), Vec::new());
         let (mut rows, window) = (self.rows as usize, self.params.window.unwrap_or(usize::MAX));
@@ -119,6 +115,10 @@ impl Model {
 
     /// Whether the map of `data`, which is all the rows, would be clearly better than this one.
     pub(super) fn is_outgrown_by(&self, data: &Dataset) -> Result<bool> {
+        // A learned map gains from every row, and reviews are rare enough.
+        if self.params.is_learned() {
+            return Ok(true);
+        }
         let fresh = Census::map_of(&self.params, data)?;
         let (Some(ours), Some(theirs)) = (self.map.landmarks(), fresh.landmarks()) else {
             return Ok(self.is_rescaled_by(&fresh));

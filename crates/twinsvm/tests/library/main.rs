@@ -2,7 +2,9 @@
 
 mod conformance;
 mod frozen;
+mod learned;
 mod mathematics;
+mod probabilities;
 mod refusals;
 mod saved;
 mod search;

@@ -18,7 +18,7 @@ const LEAST_SQUARES: &[Method] = &[
 fn params(methods: &'static [Method]) -> impl Strategy<Value = Params> {
     let choices = (
         select(methods),
-        select(Kernel::ALL),
+        select(crate::support::PAPER_KERNELS),
         select(Scale::ALL),
         select(Multiclass::ALL),
         any::<bool>(),
@@ -266,7 +266,7 @@ fn wlstsvm_shuts_out_a_gross_outlier() {
 #[test]
 fn distances_divide_by_the_norm_of_w() {
     let table = Table::clouds(7, 60, 3, 3);
-    for &kernel in Kernel::ALL {
+    for &kernel in crate::support::PAPER_KERNELS {
         let model = table.fit(
             &Params::default()
                 .kernel(kernel)

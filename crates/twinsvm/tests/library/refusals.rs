@@ -163,7 +163,7 @@ fn bad_parameters_are_named() {
     }
     assert_eq!(
         "svm".parse::<Kernel>().unwrap_err().to_string(),
-        "kernel must be one of rbf, linear, poly, not \"svm\""
+        "kernel must be one of rbf, linear, poly, auto, not \"svm\""
     );
     assert_eq!("All".parse::<Landmarks>().unwrap(), Landmarks::All);
 }

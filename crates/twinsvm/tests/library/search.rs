@@ -61,7 +61,7 @@ fn finds_a_gamma_far_from_the_default() {
     let (train, test, params) = (
         chessboard.pick(0..1500),
         chessboard.pick(1500..2500),
-        Params::default().landmarks(250.into()),
+        Params::default().kernel(Kernel::Rbf).landmarks(250.into()),
     );
     assert!(
         train
@@ -92,7 +92,7 @@ fn the_search_score_equals_fold_by_fold_fits() {
     let sample = table.pick(order);
     let folds = sample.data().stratified_folds(5, 0);
     for params in every_kind() {
-        let search = Search::new(params.gamma(0.5).tolerance(1e-6)).metric(Metric::F1);
+        let search = Search::new(params.gamma(0.5).tolerance(1e-6));
         let tuned = search.tune(&table.data()).unwrap();
         let outcome = |fold| {
             let part =
@@ -102,7 +102,7 @@ fn the_search_score_equals_fold_by_fold_fits() {
                 .evaluate(&part(true).data())
                 .unwrap()
         };
-        let expected = pooled(&(0..5).map(outcome).collect::<Vec<_>>()).score(Metric::F1);
+        let expected = pooled(&(0..5).map(outcome).collect::<Vec<_>>()).accuracy();
         assert!(
             (tuned.score.unwrap() - expected).abs() < 1e-12,
             "{:?}",
@@ -182,7 +182,7 @@ fn a_few_patterns_that_repeat_are_learned_by_heart() {
 
 #[test]
 fn passes_over_batches_give_the_model_of_all_the_rows() {
-    let table = Table::clouds(8, 30_000, 3, 3);
+    let table = Table::clouds(8, 75_000, 3, 3);
     for &kernel in Kernel::ALL {
         let params = Params::default()
             .kernel(kernel)
@@ -202,7 +202,7 @@ fn passes_over_batches_give_the_model_of_all_the_rows() {
         let tuned = search.tune_on_sample(&sample.data(), table.len()).unwrap();
         let model = tuned.fit_in_passes(None, |visit| {
             (0..3)
-                .try_for_each(|part| visit(&table.pick(part * 10_000..(part + 1) * 10_000).data()))
+                .try_for_each(|part| visit(&table.pick(part * 25_000..(part + 1) * 25_000).data()))
         });
         assert_equal(&model.unwrap(), &search.fit(&table.data()).unwrap(), &table);
     }
@@ -240,26 +240,21 @@ fn keeps_what_the_caller_set() {
 }
 
 #[test]
-fn finds_a_class_that_is_one_in_a_thousand() {
+fn balanced_classes_find_one_in_a_thousand() {
     let table = Table::clouds(4, 80_000, 6, 2);
     let train = table.pick((0..78_000).filter(|row| row % 2 == 0 || row % 2000 == 1));
-    for params in [
-        linear(Method::Ilstsvm),
-        Params::default().landmarks(100.into()),
-    ] {
+    for &kernel in Kernel::ALL {
+        let params = Params::default()
+            .kernel(kernel)
+            .landmarks(100.into())
+            .balanced(true);
         let tuned = Search::new(params).tune(&train.data()).unwrap();
-        assert_eq!(
-            (tuned.metric, tuned.params.balanced),
-            (Metric::BalancedAccuracy, Some(true))
-        );
-        assert!(
-            train
-                .fit(&tuned.params)
-                .evaluate(&table.pick(78_000..80_000).data())
-                .unwrap()
-                .accuracy()
-                > 0.9
-        );
+        assert_eq!(tuned.metric, Metric::BalancedAccuracy);
+        let outcome = tuned
+            .fit(&train.data())
+            .unwrap()
+            .evaluate(&table.pick(78_000..80_000).data());
+        assert!(outcome.unwrap().accuracy() > 0.9, "{kernel}");
     }
 }
 
@@ -349,7 +344,7 @@ fn figures_of_a_known_confusion() {
         confusion.support(0),
     ];
     assert!(error(&figures, &[0.8, 4.0 / 6.0, 2.0, 4.0]) < 1e-15);
-    let scores: Vec<f64> = Metric::ALL
+    let scores: Vec<f64> = Metric::ALL[..3]
         .iter()
         .map(|&metric| confusion.score(metric))
         .collect();

@@ -121,6 +121,7 @@ impl<'a> Interior<'a> {
                     .ok_or(linalg_core::Error::NotPositiveDefinite)?,
             )],
             penalty: Penalty {
+                dense: None,
                 diagonal: vec![1.0; dim],
                 bias: PINNED,
                 anchor: vec![0.0; dim],

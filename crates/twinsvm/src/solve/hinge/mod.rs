@@ -282,6 +282,7 @@ pub fn linear_svm(data: &Dataset, c: f64) -> Result<Plane> {
     Ok(Plane {
         class: class.clone(),
         against: Some(against.clone()),
+        cell: 0,
         w,
         b,
     })

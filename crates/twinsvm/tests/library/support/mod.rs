@@ -182,11 +182,13 @@ pub fn worked(method: Method) -> Params {
         })
 }
 
-/// Every method with every kernel.
+pub const PAPER_KERNELS: &[Kernel] = &[Kernel::Rbf, Kernel::Linear, Kernel::Poly];
+
+/// Every method with each of the paper's kernels.
 pub fn every_kind() -> impl Iterator<Item = Params> {
     let kinds = Method::ALL
         .iter()
-        .flat_map(|&method| Kernel::ALL.iter().map(move |&kernel| (method, kernel)));
+        .flat_map(|&method| PAPER_KERNELS.iter().map(move |&kernel| (method, kernel)));
     kinds.map(|(method, kernel)| {
         Params::new(method)
             .kernel(kernel)

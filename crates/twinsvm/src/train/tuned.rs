@@ -1,108 +1,23 @@
-//! The ways to fit a model, and the one policy of when and how to tune it.
+//! Tuning and then fitting, as Rust, Python and the program all do it.
 
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use linalg_core::parallel;
 
+use crate::calibration::check_costs;
 use crate::features::Census;
 use crate::params::Size;
-use crate::solve::Algorithm;
-use crate::store::Store;
+use crate::schema::Schema;
+use crate::search::{self, Goal};
 use crate::{
-    Accumulator, Confusion, Dataset, Error, FeatureMap, Landmarks, Metric, Model, Params,
-    Penalties, Result, Tuned, copy_groups, search,
+    Accumulator, Confusion, Dataset, Error, Label, Landmarks, Metric, Model, Params, Result, Tuned,
+    copy_groups,
 };
 
-impl Params {
-    /// Fits a model.
-    pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        self.fit_on(None, &*self.admit(data)?, true)
-    }
-
-    /// Fits a model on a given feature map, whose kernel and scaling replace these parameters'.
-    ///
-    /// An incremental method accepts rows of one class here, as one shard of the data may have.
-    pub fn fit_with_map(&self, map: &FeatureMap, data: &Dataset) -> Result<Model> {
-        self.fit_on(
-            Some(map),
-            &*self.admit(data)?,
-            !self.method.is_incremental(),
-        )
-    }
-
-    /// Fits a predict-only model for each set of penalties, from one pass over the rows.
-    ///
-    /// TWSVM starts each solve from the one before if their ridges agree, so let c rise within a
-    /// ridge.
-    pub fn fit_path(&self, data: &Dataset, path: &[Penalties]) -> Result<Vec<Model>> {
-        (path.iter()).try_for_each(|&penalties| self.clone().with_penalties(penalties).check())?;
-        let data = self.admit(data)?;
-        let (map, data) = self.within_window(None, &data, true)?;
-        let (map, store) = Store::on(self, map.as_ref(), &data)?;
-        Model::solve_path(self, (&map, &store), &data, Algorithm::of(self), path)
-    }
-
-    /// The scaler and landmarks that [`fit`](Self::fit) would take from `data`.
-    ///
-    /// The landmarks for a smaller count are the first of those for a larger one.
-    pub fn feature_map(&self, data: &Dataset) -> Result<FeatureMap> {
-        Census::map_of(self, &*self.admit(data)?)
-    }
-
-    /// Checks the parameters and the rows, and gives the rows their class weights.
-    pub(crate) fn admit<'d>(&self, data: &'d Dataset) -> Result<Cow<'d, Dataset<'d>>> {
-        self.check()?;
-        let data = data.weighed(self)?;
-        data.check_classes(false).map(|()| data)
-    }
-
-    pub(crate) fn fit_on(
-        &self,
-        map: Option<&FeatureMap>,
-        data: &Dataset,
-        needs_two: bool,
-    ) -> Result<Model> {
-        if self.auto_window && map.is_none() {
-            return data
-                .check_classes(needs_two)
-                .and_then(|()| Model::start_auto(self, data));
-        }
-        let (map, data) = self.within_window(map, data, needs_two)?;
-        Model::fit(self, map.as_ref(), &data, Algorithm::of(self))
-    }
-
-    /// The rows that a window keeps. If it drops any, the map is still that of them all.
-    fn within_window<'d>(
-        &self,
-        map: Option<&FeatureMap>,
-        data: &'d Dataset<'d>,
-        needs_two: bool,
-    ) -> Result<(Option<FeatureMap>, Cow<'d, Dataset<'d>>)> {
-        data.check_classes(needs_two)?;
-        if self.auto_window {
-            return Err(Error::AutoWindow("keep to one feature map"));
-        }
-        let Some(window) = self
-            .window
-            .filter(|&window| data.len() > window || data.count() < data.len())
-        else {
-            return Ok((map.cloned(), Cow::Borrowed(data)));
-        };
-        let map = map.map_or_else(|| Census::map_of(self, data), |map| Ok(map.clone()))?;
-        data.rows().check_finite()?;
-        let rows: Vec<usize> = (0..data.len())
-            .filter(|&row| data.weight(row) > 0.0)
-            .collect();
-        let latest = data.select(&rows[rows.len().saturating_sub(window)..]);
-        match latest.classes() {
-            [only] if needs_two => Err(Error::OneClassInWindow(window, only.clone())),
-            _ => Ok((Some(map), Cow::Owned(latest))),
-        }
-    }
-}
-
-/// Tunes whichever of γ, c₁ to c₄ and the rule the parameters leave unset. With γ, c and the
-/// ridge all set there is no search.
+/// Tunes whatever the parameters leave unset, and calibrates the model's probabilities.
+///
+/// Given neither a kernel nor γ, it learns the kernel [`Auto`](crate::Kernel::Auto). With another
+/// kernel it tunes γ, c₁ to c₄ and the rule, and does nothing if γ, c and the ridge are all set.
 ///
 /// ```
 /// use twinsvm::{Dataset, Kernel, Params, Search};
@@ -115,32 +30,65 @@ impl Params {
 /// assert!(model.evaluate(&data)?.accuracy() > 0.9);
 /// # Ok::<(), twinsvm::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Search {
     params: Params,
-    metric: Option<Metric>,
+    goal: Goal,
+    calibrates: bool,
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        Self::new(Params::default())
+    }
 }
 
 impl Search {
     /// A search that keeps what `params` sets.
     pub fn new(params: Params) -> Self {
         Self {
-            params,
-            metric: None,
+            params: params.for_search(),
+            goal: Goal::default(),
+            calibrates: false,
         }
     }
 
-    /// What to maximise. Default: accuracy, or balanced accuracy with balanced class weights,
-    /// which two classes beyond 10:1 get unless the parameters say otherwise.
+    /// A search that tunes nothing: it gives the model of [`Params::fit`], with probabilities, for
+    /// rows of `width` numbers.
+    pub fn fixed(params: Params, width: usize) -> Self {
+        let mut params = params.completed();
+        params.kernel = Some(params.kernel.unwrap_or_default());
+        params.gamma = params.kernel_function(width).map(kernels::Kernel::gamma);
+        Self::new(params).probability(true)
+    }
+
+    /// What to aim at. Default: accuracy, or balanced accuracy if the classes are balanced.
+    /// Balanced accuracy and F1 also move the decision.
     #[must_use]
     pub fn metric(mut self, metric: Metric) -> Self {
-        self.metric = Some(metric);
+        self.goal.metric = Some(metric);
         self
     }
 
-    /// Whether the parameters leave anything to tune.
+    /// What it costs to miss a row of a class, if not 1. The model decides for the least expected
+    /// cost, and its probabilities stay as they are.
+    #[must_use]
+    pub fn costs(mut self, costs: BTreeMap<Label, f64>) -> Self {
+        self.goal.costs = costs;
+        self
+    }
+
+    /// Calibrates even if there is nothing to tune.
+    #[must_use]
+    pub fn probability(mut self, wanted: bool) -> Self {
+        self.calibrates = wanted;
+        self
+    }
+
+    /// Whether there is anything to tune or calibrate.
     pub fn has_work(&self) -> bool {
-        !self.params.auto_window && search::is_open(&self.params)
+        let is_asked = self.calibrates || !self.goal.costs.is_empty();
+        !self.params.auto_window && (is_asked || search::is_open(&self.params))
     }
 
     /// Chooses parameters. Large data is sampled.
@@ -148,7 +96,7 @@ impl Search {
         let params = &self.params;
         params.admit(data)?.check_classes(true)?;
         if !self.has_work() {
-            return Ok(Tuned::nothing(params, self.metric));
+            return Ok(Tuned::nothing(params, &self.goal));
         }
         data.rows().check_finite()?;
         self.tune_on_sample(
@@ -163,7 +111,11 @@ impl Search {
         let sample = self.params.admit(sample)?;
         sample.check_classes(true)?;
         self.check_size(rows, sample.rows().width(), sample.classes().len())?;
-        search::tune(&self.params, self.metric, &sample, rows)
+        if !self.has_work() {
+            return Ok(Tuned::nothing(&self.params, &self.goal));
+        }
+        check_costs(&self.goal.costs, sample.classes())?;
+        search::tune(&self.params, &self.goal, &sample, rows)
     }
 
     /// Chooses parameters, and fits a model with them to all the rows.
@@ -175,13 +127,19 @@ impl Search {
     /// Otherwise [`Tuned::fit_in_passes`] gives the same model.
     pub fn holds_all(&self, rows: usize, width: usize) -> bool {
         let params = &self.params;
-        let full_kernel = !params.is_linear() && params.landmarks == Landmarks::All;
+        let full_kernel =
+            !params.is_linear() && !params.is_learned() && params.landmarks == Landmarks::All;
         rows <= params.sample_rows(width) || full_kernel || !params.method.is_incremental()
     }
 
     /// Refuses a fit that would not fit in memory, before any row is read.
     pub fn check_size(&self, rows: usize, width: usize, classes: usize) -> Result<()> {
-        let landmarks = self.params.landmarks.at_most().min(rows);
+        // The kernel `auto` takes no more landmarks than it can afford.
+        let landmarks = if self.params.is_learned() {
+            1
+        } else {
+            self.params.landmarks.at_most().min(rows)
+        };
         let dim = if self.params.is_linear() {
             width
         } else {
@@ -227,24 +185,45 @@ pub type Visit<'a> = dyn FnMut(&Dataset) -> Result<()> + Send + 'a;
 impl Tuned {
     /// Fits the chosen model to the rows that it was tuned for.
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        self.params.fit(data)
+        let model = self
+            .params
+            .fit_on(self.map.as_ref(), &*self.params.admit(data)?, true)?;
+        Ok(self.calibrated(model))
+    }
+
+    /// An empty sum for the chosen model, to share among the machines that have its rows. The
+    /// paper's kernels take their scaler and landmarks from the sample that it was tuned on.
+    pub fn accumulator(&self, sample: &Dataset) -> Result<Accumulator> {
+        let map = self
+            .map
+            .clone()
+            .map_or_else(|| self.params.feature_map(sample), Ok)?;
+        let map = map.calibrated(self.calibration.clone());
+        Ok(Accumulator::new(&self.params, Some(&map))?.with_schema(sample.schema))
+    }
+
+    fn calibrated(&self, model: Model) -> Model {
+        Model {
+            map: model.map.calibrated(self.calibration.clone()),
+            ..model
+        }
     }
 
     /// The same model from rows that do not fit in memory. `pass` hands over all the rows, batch
     /// by batch, and is called once or twice.
     pub fn fit_in_passes<E: From<Error>>(
         &self,
-        schema: Option<&crate::schema::Schema>,
+        schema: Option<&Schema>,
         mut pass: impl FnMut(&mut Visit) -> Result<(), E>,
     ) -> Result<Model, E> {
-        let (params, mut map) = (&self.params, None);
-        if !params.is_linear() {
+        let (params, mut map) = (&self.params, self.map.clone());
+        if map.is_none() && !params.is_linear() {
             let mut census = Census::default();
             pass(&mut |data| census.add(params, &*data.weighed(params)?))?;
             map = Some(census.map(params, schema)?);
         }
         let mut sum = Accumulator::new(params, map.as_ref())?.with_schema(schema);
         pass(&mut |data| sum.push(data))?;
-        Ok(sum.finish()?)
+        Ok(self.calibrated(sum.finish()?))
     }
 }

@@ -1,0 +1,134 @@
+//! Where rows lie for the learned kernel: each column is warped, and then the columns are mixed.
+
+use linalg_core::simd::all_finite;
+use linalg_core::{Rows, Spread, parallel, products};
+
+use super::points::BLOCK;
+use super::warp::Warp;
+use crate::Error;
+
+/// The learned metric. The kernel depends on the plain distance between placed rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Geometry {
+    pub(super) warps: Vec<Warp>,
+    /// Row by row, what each placed column takes of the warped ones. Absent, it is the identity.
+    pub(super) mix: Option<Vec<f64>>,
+}
+
+impl Geometry {
+    /// Checks stored parts.
+    pub fn new(warps: Vec<Warp>, mix: Option<Vec<f64>>) -> Result<Self, Error> {
+        let sound = !warps.is_empty()
+            && mix
+                .as_ref()
+                .is_none_or(|mix| mix.len() == warps.len().pow(2) && all_finite(mix));
+        sound.then_some(Self { warps, mix }).ok_or(Error::Landmarks)
+    }
+
+    /// The start of learning, from the columns alone. Each is multiplied by its entry in `units`.
+    pub fn of_rows(rows: Rows, units: &[f64]) -> Self {
+        let warp =
+            |column: usize| Warp::of_column((0..rows.len()).map(|row| rows.get(row, column)));
+        let warps = parallel::map(rows.width(), 1000 * rows.len() * rows.width(), warp);
+        Self { warps, mix: None }.stretched(|column| units[column])
+    }
+
+    /// The scale of each column.
+    pub fn warps(&self) -> &[Warp] {
+        &self.warps
+    }
+
+    /// The square matrix that mixes the warped columns, if any does.
+    pub fn mix(&self) -> Option<&[f64]> {
+        self.mix.as_deref()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.warps.len()
+    }
+
+    /// Every distance times `factor`.
+    #[must_use]
+    pub fn scaled(&self, factor: f64) -> Self {
+        self.stretched(|_| factor)
+    }
+
+    /// The mean of geometries that have the same knots and have taken the same kinds of step.
+    pub fn mean(all: &[&Self]) -> Self {
+        let mean = |part: &dyn Fn(&Self) -> f64| {
+            all.iter().map(|each| part(each)).sum::<f64>() / all.len() as f64
+        };
+        let warp = |(column, warp): (usize, &Warp)| {
+            warp.with_values(
+                (0..warp.knots().len()).map(|knot| mean(&|each| each.warps[column].values()[knot])),
+            )
+        };
+        let entry = |index: usize| mean(&|each| each.mix.as_ref().map_or(0.0, |mix| mix[index]));
+        Self {
+            warps: all[0].warps.iter().enumerate().map(warp).collect(),
+            mix: all[0]
+                .mix
+                .as_ref()
+                .map(|mix| (0..mix.len()).map(entry).collect()),
+        }
+    }
+
+    pub(super) fn stretched(&self, factor: impl Fn(usize) -> f64) -> Self {
+        let stretch = |(column, warp): (usize, &Warp)| {
+            warp.with_values(warp.values().iter().map(|value| value * factor(column)))
+        };
+        Self {
+            warps: self.warps.iter().enumerate().map(stretch).collect(),
+            mix: self.mix.clone(),
+        }
+    }
+
+    /// Places row-major `rows` in `out`. A row that is not finite is not finite there.
+    pub(super) fn place_block(&self, rows: &[f64], out: &mut [f64]) {
+        let width = self.width();
+        let mut warped = vec![0.0; self.mix.as_ref().map_or(0, |_| rows.len())];
+        let target = if self.mix.is_some() {
+            &mut warped[..]
+        } else {
+            &mut *out
+        };
+        for (column, warp) in self.warps.iter().enumerate() {
+            for (out, row) in target.chunks_exact_mut(width).zip(rows.chunks_exact(width)) {
+                out[column] = warp.at(row[column]);
+            }
+        }
+        if let Some(mix) = &self.mix {
+            products(Rows::packed(&warped, width), Rows::packed(mix, width), out);
+        }
+    }
+
+    /// The placed rows, one after another.
+    pub(super) fn place(&self, rows: Rows) -> Vec<f64> {
+        let (width, mut out) = (self.width(), vec![0.0; rows.len() * self.width()]);
+        let placed = parallel::try_chunks(
+            &mut out,
+            BLOCK * width,
+            100 * rows.len() * width,
+            |block, out| {
+                let block = rows.range(block * BLOCK..block * BLOCK + out.len() / width);
+                self.place_block(block.row_major(&mut Vec::new()), out);
+                Ok::<_, std::convert::Infallible>(())
+            },
+        );
+        let Ok(()) = placed;
+        out
+    }
+
+    /// The geometry in which `rows` lie `spread` apart, in root mean square, and those rows.
+    pub(super) fn spread_to(&self, spread: f64, rows: Rows) -> (Self, Vec<f64>) {
+        let mut placed = self.place(rows);
+        let scatter = Spread::of_rows(Rows::packed(&placed, self.width()), None)
+            .map_or(0.0, |all| all.scatter.iter().sum());
+        let factor = Some(spread / (2.0 * scatter / rows.len() as f64).sqrt())
+            .filter(|factor| factor.is_normal())
+            .unwrap_or(1.0);
+        placed.iter_mut().for_each(|value| *value *= factor);
+        (self.scaled(factor), placed)
+    }
+}

@@ -1,0 +1,176 @@
+//! Better geometries, as a pilot's gradients suggest them.
+
+use faer::{Mat, MatRef, Side};
+use linalg_core::{Rows, Spread, dense, products};
+
+use super::geometry::Geometry;
+use super::pilot::{Pilot, Slope};
+use super::warp::Warp;
+
+/// Rows that show which way a pilot's margin changes.
+const MARGIN_ROWS: usize = 3072;
+
+impl Pilot<'_> {
+    fn margin_gradients(&self) -> Vec<f64> {
+        self.gradients(Slope::Margin, self.examples.rows.len().min(MARGIN_ROWS))
+    }
+
+    /// Stretches each column by the root mean square of the margin's slope along it, as Recursive
+    /// Feature Machines do. The columns must not be mixed yet.
+    pub fn weighed_columns(&self) -> Geometry {
+        let (width, gradients) = (self.geometry().width(), self.margin_gradients());
+        let size = |column: usize| {
+            gradients[column..]
+                .iter()
+                .step_by(width)
+                .map(|slope| slope * slope)
+                .sum::<f64>()
+                .sqrt()
+        };
+        let sizes: Vec<f64> = (0..width).map(size).collect();
+        // No column is lost altogether, so a later step can bring it back.
+        let least = 1e-3 * sizes.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        self.geometry()
+            .stretched(|column| (sizes[column] / least).max(1.0))
+    }
+
+    /// The same along every direction: mixes by the root of the gradients' mean outer product.
+    pub fn mixed_columns(&self) -> Geometry {
+        let (width, gradients) = (self.geometry().width(), self.margin_gradients());
+        let mut outer = Mat::zeros(width, width);
+        dense::add_gram(
+            outer.as_mut(),
+            MatRef::from_column_major_slice(&gradients, width, gradients.len() / width),
+        );
+        // A little more on the diagonal keeps the directions that few rows showed.
+        (0..width).for_each(|column| outer[(column, column)] *= 1.1);
+        let root = outer.self_adjoint_eigen(Side::Lower).ok().map(|eigen| {
+            let (vectors, values) = (eigen.U(), eigen.S().column_vector());
+            let half = Mat::from_fn(width, width, |i, j| {
+                vectors[(i, j)] * (values[j] / values[width - 1]).max(1e-6).sqrt()
+            });
+            half * vectors.transpose()
+        });
+        self.geometry()
+            .mixed_by(root.unwrap_or_else(|| Mat::identity(width, width)))
+    }
+}
+
+impl Geometry {
+    /// The geometry with `matrix` applied to its placed rows.
+    fn mixed_by(&self, matrix: Mat<f64>) -> Self {
+        let width = self.width();
+        let mix = match &self.mix {
+            Some(mix) => matrix * MatRef::from_row_major_slice(mix, width, width),
+            None => matrix,
+        };
+        Self {
+            warps: self.warps.clone(),
+            mix: Some(
+                (0..width * width)
+                    .map(|cell| mix[(cell / width, cell % width)])
+                    .collect(),
+            ),
+        }
+    }
+}
+
+/// Gradient descent on the pilot's objective, in the logarithm of each column's scale and of each
+/// rise between its knots. Steps are normalised as Adam's are.
+#[derive(Default)]
+pub struct Descent {
+    steps: i32,
+    /// The running mean and mean square of each slope.
+    history: Vec<(f64, f64)>,
+}
+
+impl Descent {
+    /// The next geometry.
+    pub fn step(&mut self, pilot: &Pilot) -> Geometry {
+        let (geometry, rows) = (pilot.geometry(), pilot.examples.rows);
+        let width = geometry.width();
+        let mut gradients = pilot.gradients(Slope::Objective, rows.len());
+        keep_spread(&mut gradients, &pilot.placed, width);
+        if let Some(mix) = &geometry.mix {
+            let placed = std::mem::replace(&mut gradients, vec![0.0; rows.len() * width]);
+            products(
+                Rows::packed(&placed, width),
+                Rows::column_major(mix, width).expect("it is square"),
+                &mut gradients,
+            );
+        }
+        self.steps += 1;
+        let (gs, gw) = (0.15, 0.15);
+        let mut slot = 0..;
+        let mut factor = |slope: f64| self.normalised(slot.next().unwrap_or(0), slope);
+        let warp = |(column, warp): (usize, &Warp)| {
+            let cells =
+                (0..rows.len()).map(|row| (rows.get(row, column), gradients[row * width + column]));
+            let slopes = slopes_by_rise(warp, cells);
+            let (total, values) = (slopes.iter().sum::<f64>(), warp.values());
+            let scale = (-gs * factor(total)).exp();
+            let mut value = scale * values[0];
+            let later = values.windows(2).zip(&slopes).map(|(pair, slope)| {
+                value += (pair[1] - pair[0])
+                    * scale
+                    * (-gw * factor(slope - total / slopes.len() as f64)).exp();
+                value
+            });
+            warp.with_values([scale * values[0]].into_iter().chain(later))
+        };
+        Geometry {
+            warps: geometry.warps.iter().enumerate().map(warp).collect(),
+            mix: geometry.mix.clone(),
+        }
+    }
+
+    fn normalised(&mut self, slot: usize, slope: f64) -> f64 {
+        const DECAYS: [f64; 2] = [0.6, 0.9];
+        self.history
+            .resize(self.history.len().max(slot + 1), (0.0, 0.0));
+        let (mean, square) = &mut self.history[slot];
+        *mean += (1.0 - DECAYS[0]) * (slope - *mean);
+        *square += (1.0 - DECAYS[1]) * (slope * slope - *square);
+        let [first, second] = DECAYS.map(|decay| 1.0 - decay.powi(self.steps));
+        *mean / first / ((*square / second).sqrt() + 1e-9)
+    }
+}
+
+/// Removes the part of the gradients that would only spread all rows out. On its own rows a fit
+/// always gains by that, so the spread is left to held-out rows.
+fn keep_spread(gradients: &mut [f64], placed: &[f64], width: usize) {
+    let Ok(spread) = Spread::of_rows(Rows::packed(placed, width), None) else {
+        return;
+    };
+    let centred = || {
+        placed
+            .iter()
+            .zip(spread.mean.iter().cycle())
+            .map(|(value, mean)| value - mean)
+    };
+    let along: f64 = centred()
+        .zip(&*gradients)
+        .map(|(value, gradient)| value * gradient)
+        .sum();
+    let share = along / spread.scatter.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    gradients
+        .iter_mut()
+        .zip(centred())
+        .for_each(|(gradient, value)| *gradient -= share * value);
+}
+
+/// The slope in the logarithm of each rise, from each row's value and slope in the warped column.
+fn slopes_by_rise(warp: &Warp, cells: impl Iterator<Item = (f64, f64)>) -> Vec<f64> {
+    let (mut within, mut reached) = (vec![0.0; warp.knots().len()], vec![0.0; warp.knots().len()]);
+    for (x, slope) in cells {
+        let (knot, beyond) = warp.locate(x);
+        within[knot] += slope * beyond * warp.slope(knot);
+        reached[knot] += slope;
+    }
+    let mut above: f64 = reached.iter().sum();
+    let slope = |(knot, pair): (usize, &[f64])| {
+        above -= reached[knot];
+        within[knot] + above * (pair[1] - pair[0])
+    };
+    warp.values().windows(2).enumerate().map(slope).collect()
+}
