@@ -70,3 +70,19 @@ fn saving_follows_links_spares_read_only_models_and_clears_leftovers() {
     assert!(model.into_predict_only().save(desk.path("link")).is_err());
     assert_eq!(desk.read("target"), before);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_manual_shows_what_train_prints() {
+    let page = include_str!("../../../../docs/files.md");
+    let block = |kind: &str| {
+        page.split(kind)
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap()
+    };
+    let printed = succeeded(Desk::new().shell(block("```sh\n")));
+    assert!(printed.starts_with(block("```text\n")), "{printed}");
+}

@@ -179,6 +179,16 @@ pub(crate) fn layout(head: Head, opening: &Opening) -> Result<Option<Layout>, Fa
     let marks;
     (layout.clues, marks) = clues(body, split.width, dialect.separator);
     layout.marks = opening.conventions.decimal.map_or(marks, Marks::decimal);
+    // Version 1 took either mark for a decimal one after rows of only whole numbers.
+    let has_point = |row: &Row| {
+        row.fields
+            .iter()
+            .zip(&row.kinds)
+            .any(|(field, kind)| kind.number().is_some() && field.contains(&b'.'))
+    };
+    if layout.version_1 && !body.iter().any(has_point) {
+        layout.marks.point_groups.get_or_insert(false);
+    }
     layout.header = top
         .header
         .map_or_else(Vec::new, |i| split.spans[i].of(head.bytes).text.to_vec());

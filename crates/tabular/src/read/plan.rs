@@ -185,32 +185,14 @@ impl<'a> Plan<'a> {
             &self.wants,
             &self.runs,
             row,
-            |position, value, row| {
-                let (Some(column), notation) = (self.binding[position], &self.notations[position])
-                else {
-                    return Ok(());
-                };
-                match value {
-                    Value::Number(number) => {
-                        return self.cell(column, notation, Cell::Number(number), row, part);
-                    }
-                    Value::Text(cell) if Some(position) == self.label => part.labels.push(cell),
-                    Value::Text(cell) if Some(position) == self.weight => {
-                        let value = notation
-                            .value(Cell::Text(utf8(&cell)?), [])
-                            .map_err(Fault::new)?;
-                        let missing =
-                            || Fault::new(format!("the weight is missing ({})", quoted(&cell)));
-                        weight = Some(checked_weight(value.ok_or_else(missing)?.0)?);
-                    }
-                    Value::Text(mut cell) => {
-                        if let Role::Text { .. } = self.schema.columns()[column].role {
-                            cell = plain(cell, self.layout.marks);
-                        }
-                        return self.cell(column, notation, Cell::Text(utf8(&cell)?), row, part);
-                    }
+            #[inline(always)]
+            |position, value, row| match (value, &self.runs[position]) {
+                // The numbers near the end of a row, which a run leaves.
+                (Value::Number(number), run) if number.is_finite() && !run.is_empty() => {
+                    row[run.start] = number;
+                    Ok(())
                 }
-                Ok(())
+                (value, _) => self.value(position, value, row, part, &mut weight),
             },
         )?;
         if self.layout.format == Format::Arff
@@ -222,6 +204,39 @@ impl<'a> Plan<'a> {
         part.weights.extend(weight.map(|weight| (place, weight)));
         if !self.echoed.is_empty() {
             self.echo(text, part)?;
+        }
+        Ok(())
+    }
+
+    fn value<'r>(
+        &self,
+        position: usize,
+        value: Value<'r>,
+        row: &mut [f64],
+        part: &mut Part<'r>,
+        weight: &mut Option<f64>,
+    ) -> Result<(), Fault> {
+        let (Some(column), notation) = (self.binding[position], &self.notations[position]) else {
+            return Ok(());
+        };
+        match value {
+            Value::Number(number) => {
+                return self.cell(column, notation, Cell::Number(number), row, part);
+            }
+            Value::Text(cell) if Some(position) == self.label => part.labels.push(cell),
+            Value::Text(cell) if Some(position) == self.weight => {
+                let value = notation
+                    .value(Cell::Text(utf8(&cell)?), [])
+                    .map_err(Fault::new)?;
+                let missing = || Fault::new(format!("the weight is missing ({})", quoted(&cell)));
+                *weight = Some(checked_weight(value.ok_or_else(missing)?.0)?);
+            }
+            Value::Text(mut cell) => {
+                if let Role::Text { .. } = self.schema.columns()[column].role {
+                    cell = plain(cell, self.layout.marks);
+                }
+                return self.cell(column, notation, Cell::Text(utf8(&cell)?), row, part);
+            }
         }
         Ok(())
     }
