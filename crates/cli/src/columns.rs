@@ -117,6 +117,7 @@ impl ColumnOptions {
             text: self.text.clone(),
             params: params.clone(),
             weight: self.weight.clone(),
+            unlabelled: false,
             roles: None,
         }
     }

@@ -16,8 +16,8 @@ use crate::input::records::Record;
 use crate::limits::{CATEGORIES, LOADED_VALUES, WORD_BYTES};
 use crate::survey::sample::Sample;
 
-/// Rows from which [`Frame::plain_schema`] takes its means, as many as a survey samples.
-const FILL_ROWS: usize = 20_000;
+/// Rows from which [`Frame::plain_schema`] takes its means, the most that a survey samples.
+const FILL_ROWS: usize = 60_000;
 
 /// The values of one column.
 #[derive(Clone, Copy)]

@@ -168,8 +168,8 @@ fn recognise(text: &mut Stream, opening: &Opening) -> Result<(Layout, Vec<u8>), 
     Err(too_long())
 }
 
-/// The layout of a quiet pipe, once its lines hold a row that suits the schema, or are too many
-/// to be a title.
+/// The layout of a quiet pipe, once its lines hold a row that suits the schema or, without one,
+/// a header and two rows; or once they are too many to be a title.
 fn recognise_early(bytes: &[u8], opening: &Opening) -> Option<Layout> {
     let layout = format::recognise(Head { bytes, whole: true }, opening).ok()??;
     let rows = Spans::new(&bytes[layout.start.0..], true, layout.framing)
@@ -184,7 +184,8 @@ fn recognise_early(bytes: &[u8], opening: &Opening) -> Option<Layout> {
                     .is_ok(),
             }
     };
-    (rows == 20 || (rows > 0 && opening.schema.is_some_and(suits))).then_some(layout)
+    let headed = rows > 1 && layout.names.len() > 1 && layout.has_header();
+    (rows == 20 || (rows > 0 && opening.schema.map_or(headed, suits))).then_some(layout)
 }
 
 pub(crate) struct Passes {

@@ -22,6 +22,8 @@ pub struct Choices {
     pub text: Vec<String>,
     /// The column that gives each row its weight.
     pub weight: Option<String>,
+    /// Rows without a label are passed over, where they would be an error.
+    pub unlabelled: bool,
     /// What will be fitted, which fixes the sample.
     pub params: twinsvm::Params,
     /// Takes each column's use from this schema of the same file, in place of the choices above,

@@ -24,6 +24,7 @@ pub(super) fn classes<'a>(
         None if label.is_some_and(|i| choices.labels_are_text(&layout.names, i)) => {
             Box::new(|_| false)
         }
+        None if choices.unlabelled => Box::new(|text| is_missing(text) || text == "."),
         None => Box::new(|text| {
             (is_missing(text) && text != "None") || text.eq_ignore_ascii_case("nan")
         }),

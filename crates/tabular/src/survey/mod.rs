@@ -82,6 +82,7 @@ fn survey(
             classes,
             Sample::new(&choices.params, inputs),
         );
+        scan.unlabelled = choices.unlabelled;
         passes.run(layout, |block| scan.add(block))?;
         if scan.first_lines.is_empty() {
             return Err(no_rows());

@@ -25,6 +25,8 @@ pub(crate) struct Scan<'a> {
     /// The label is the last column and the only one wanted.
     last_only: bool,
     pub classes: Classes<'a>,
+    /// Rows without a label are passed over.
+    pub unlabelled: bool,
     pub first_lines: Vec<u64>,
     /// By class, whether its first row starts with a word like `Total`.
     pub totals: Vec<bool>,
@@ -62,6 +64,7 @@ impl<'a> Scan<'a> {
             last_only: end == tallied.len() && !tallied.contains(&true),
             classes,
             totals: Vec::new(),
+            unlabelled: false,
             first_lines: Vec::new(),
             sample,
             censuses: tallied
@@ -82,6 +85,9 @@ impl<'a> Scan<'a> {
         for (part, spans) in parts.into_iter().zip(block.spans.chunks(TASK_ROWS)) {
             let part = part?;
             for (label, span) in part.labels.iter().zip(spans) {
+                if self.unlabelled && matches!(self.classes.id_if_any(label), Ok(None)) {
+                    continue;
+                }
                 let class = self.classes.id(label).map_err(|fault| match self.label {
                     Some(column) => fault.column(column).line(span.line),
                     None => fault.line(span.line),

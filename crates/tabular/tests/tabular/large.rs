@@ -20,9 +20,9 @@ fn rows_cross_block_boundaries_intact() {
 
 #[test]
 fn a_sorted_file_is_sampled_evenly_with_its_late_words_and_rare_class() {
-    let count = 60_000;
+    let count = 120_000;
     let text = table("x,doors,y", count, |i| {
-        let doors = if i < 50_000 { "4" } else { "5more" };
+        let doors = if i < 100_000 { "4" } else { "5more" };
         format!("{i}.5,{doors},{}", u8::from(i >= count - 7))
     });
     let (survey, _) = train(&text).unwrap();
@@ -32,7 +32,7 @@ fn a_sorted_file_is_sampled_evenly_with_its_late_words_and_rare_class() {
     assert!(sample.len() < count);
     assert_eq!(sample.labels().filter(|&label| *label == 1).count(), 7);
     let mean = sample.values().iter().step_by(3).sum::<f64>() / sample.len() as f64;
-    assert!((mean - 30_000.0).abs() < 500.0, "{mean}");
+    assert!((mean - 60_000.0).abs() < 500.0, "{mean}");
 
     assert_eq!(&train(text.replace(',', "\t")).unwrap().0.sample, sample);
     let reseeded = Choices {

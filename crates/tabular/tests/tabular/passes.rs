@@ -62,7 +62,7 @@ fn rows_may_lack_labels_and_carry_their_ids() {
 
 #[test]
 fn a_frame_gets_the_schema_and_rows_of_its_file() {
-    for rows in [300, 30_000] {
+    for rows in [300, 70_000] {
         let class = |i: usize| (noise(i) as i64 + 1) % 2;
         let ids: Vec<f64> = (0..rows).map(|i| i as f64).collect();
         let gappy = |i: usize| {
@@ -141,4 +141,21 @@ fn the_start_of_a_pipe_is_surveyed_and_then_read_again() {
     let (all, _) = table.load(&survey.schema, Labels::Required).unwrap();
     assert_eq!((survey.rows, all.slice(0..30)), (30, survey.sample));
     assert_eq!((all.values()[30], all.line(30)), (7.0, Some(33)));
+}
+
+#[test]
+fn a_short_start_with_unlabelled_rows_can_be_surveyed() {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(b"x,y\n1.5,p\n2.5,\n3.5,q\n").unwrap();
+    let opening = Opening {
+        read_once: true,
+        ..Opening::default()
+    };
+    let mut table = Table::from_reader("f", reader, &opening).unwrap();
+    let choices = Choices {
+        unlabelled: true,
+        ..Choices::default()
+    };
+    let survey = table.survey_start(&choices, 1000).unwrap();
+    assert_eq!(survey.sample.values(), [1.5, 3.5]);
 }
