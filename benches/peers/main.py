@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import chart
+import streams
 from goals import GOALS
 from growth import growth, limits
 from races import Disagreement, Entry
@@ -16,7 +17,7 @@ from shapes import SHAPES
 from threadpoolctl import threadpool_info
 from timing import Race, in_turns
 
-PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "padasip")
+PACKAGES = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "padasip", "river")
 
 
 def outcome(entry: Entry) -> dict[str, str]:
@@ -43,7 +44,7 @@ def outcome(entry: Entry) -> dict[str, str]:
     return row
 
 
-def sections(only: set[str], out: Path) -> Iterator[str]:
+def sections(only: set[str], out: Path, folder: Path | None) -> Iterator[str]:
     for group, title, entries in [("goals", "The goals", GOALS), ("shapes", "Other work", SHAPES)]:
         if chosen := [entry for entry in entries if {group, entry.key} & only]:
             yield section(title, map(outcome, chosen))
@@ -51,6 +52,10 @@ def sections(only: set[str], out: Path) -> Iterator[str]:
         yield section("Rows and threads", growth())
     if "limits" in only:
         yield section("Share of the machine", limits())
+    if "streams" in only:
+        yield section("Drifting streams", streams.races(folder))
+        if folder is None:
+            streams.draw(out / "drift.svg")
     if "chart" in only:
         chart.draw(out / "accuracy-time.svg")
     versions = {package: version(package) for package in PACKAGES}
@@ -59,18 +64,21 @@ def sections(only: set[str], out: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    groups = ["goals", "shapes", "growth", "limits", "chart"]
+    groups = ["goals", "shapes", "growth", "limits", "streams", "chart"]
     parser = ArgumentParser(prog="cargo xtask bench", description="Time twinsvm beside its peers.")
     parser.add_argument("only", nargs="*", default=groups, help=f"rows, or {', '.join(groups)}")
     parser.add_argument(
         "--out", type=Path, default=Path("results/bench"), help="the folder to write"
+    )
+    parser.add_argument(
+        "--streams", type=Path, help="a folder of CSV files to race in place of river's generators"
     )
     options = parser.parse_args()
     known = groups + [entry.key for entry in GOALS + SHAPES]
     if unknown := set(options.only) - set(known):
         parser.error(f"there is no {min(unknown)}; choose from {', '.join(known)}")
     options.out.mkdir(parents=True, exist_ok=True)
-    text = "\n".join(sections(set(options.only), options.out))
+    text = "\n".join(sections(set(options.only), options.out, options.streams))
     (options.out / "tables.md").write_text(text, encoding="utf-8")
     print(text)
     if "**disagree**" in text:

@@ -13,7 +13,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{compare, cv, eval, inspect, merge, plot, predict, train, update};
+use commands::{compare, cv, eval, inspect, merge, plot, predict, stream, train, update};
 
 /// Fast twin support vector machines that learn and forget rows exactly.
 ///
@@ -39,6 +39,8 @@ enum Command {
     Update(update::Change),
     /// Remove rows that a model has learned
     Forget(update::Change),
+    /// Predict each row of a file or a live pipe, and then learn it
+    Stream(stream::Stream),
     /// Join models that were trained with --like
     Merge(merge::Merge),
     /// Show what a model is and how it was trained
@@ -57,6 +59,7 @@ fn main() -> ExitCode {
         Command::Cv(command) => command.run(),
         Command::Update(command) => command.run(twinsvm::Model::learn, "learned"),
         Command::Forget(command) => command.run(twinsvm::Model::forget, "forgot"),
+        Command::Stream(command) => command.run(),
         Command::Merge(command) => command.run(),
         Command::Inspect(command) => command.run(),
         Command::Plot(command) => command.run(),

@@ -58,7 +58,7 @@ pub fn setting<'py, T: FromPyObjectOwned<'py>>(
     value.map(|value| named(&value, name)).transpose()
 }
 
-fn label_from(value: &Bound<PyAny>) -> PyResult<Label> {
+pub fn label_from(value: &Bound<PyAny>) -> PyResult<Label> {
     if value.is_instance_of::<PyString>() {
         value.extract::<String>().map(Label::from)
     } else if value.is_instance_of::<PyFloat>() {

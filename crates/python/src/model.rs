@@ -1,5 +1,6 @@
 //! A fitted twin SVM.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::PathBuf;
 
@@ -7,7 +8,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use twinsvm::schema::{Role, Schema};
-use twinsvm::{Dataset, Rows, Search};
+use twinsvm::{Dataset, Label, Rows};
 
 use crate::convert::{Batch, Floats, core_error, label_to, labels_to, rows, value_error};
 use crate::threads::Shared;
@@ -49,7 +50,10 @@ impl Model {
         } else {
             0
         };
-        let row_work = (model.feature_map().dim() + growth).pow(2) * model.classes().len();
+        let row_work = match model.params().auto_window {
+            true => params::AUTO_ROW_WORK,
+            false => (model.feature_map().dim() + growth).pow(2) * model.classes().len(),
+        };
         batch.run(jobs, row_work, |data| change(model, data))
     }
 
@@ -63,6 +67,8 @@ impl Model {
         let (model, rows) = (&*self.read(x.py()), rows(x)?);
         let kernel_work = model.feature_map().landmarks().map_or(0, |_| rows.width());
         let row_work = model.feature_map().dim() * (kernel_work + model.classes().len().pow(2));
+        let row_work =
+            row_work + usize::from(model.params().auto_window) * params::AUTO_ROW_WORK / 16;
         let chunk = (PREDICT_CHUNK_WORK / row_work).next_power_of_two();
         let answers = threads::run(x.py(), jobs, rows.len() * row_work, move |interrupt| {
             if rows.len() <= chunk {
@@ -126,11 +132,13 @@ impl Model {
                 .map(Self::from);
         };
         let like = &*like.read(settings.py());
+        if like.params().auto_window {
+            return Err(core_error(twinsvm::Error::AutoWindow(
+                "share a feature map",
+            )));
+        }
         let fit = |data: &Dataset| {
-            inherit_schema(
-                params.fit_with_map(like.feature_map(), data)?,
-                like.schema(),
-            )
+            params.fit_with_map(like.feature_map(), &described(data, like.schema())?)
         };
         batch.run(jobs, usize::MAX, fit).map(Self::from)
     }
@@ -145,39 +153,37 @@ impl Model {
             .map(Self::from)
     }
 
-    /// The tuned model, its score in the search, and the name of the metric.
+    /// Starts a stream on the schema of `like`, by predicting each row and then learning it. The
+    /// predictions are as from `predict_then_learn`, without the first rows, which have none.
     #[staticmethod]
-    fn search(
-        settings: &Bound<PyDict>,
+    fn start_testing<'py>(
+        settings: &Bound<'py, PyDict>,
         batch: Batch,
+        like: &Self,
         jobs: Option<isize>,
-    ) -> PyResult<(Self, Option<f64>, String)> {
-        let mut search = Search::new(params::read(settings)?);
-        if let Some(metric) = params::choice(settings, "scoring")? {
-            search = search.metric(metric);
-        }
-        batch.run(jobs, usize::MAX, |data| {
-            let tuned = search.tune(data)?;
-            Ok((
-                tuned.fit(data)?.into(),
-                tuned.score,
-                tuned.metric.name().replace('-', "_"),
-            ))
-        })
+    ) -> PyResult<(Self, (Ids<'py>, Classes))> {
+        let (py, params) = (settings.py(), params::read(settings)?);
+        let schema = like.read(py).schema().cloned();
+        let (model, predicted) = batch.run(jobs, usize::MAX, |data| {
+            params.predict_then_learn(&described(data, schema.as_ref())?)
+        })?;
+        Ok((model.into(), numbered(py, predicted.iter().flatten())?))
+    }
+
+    fn set_class_weights(&self, py: Python, pairs: Vec<(Bound<PyAny>, f64)>) -> PyResult<()> {
+        let weights = params::class_weights(pairs)?;
+        self.0
+            .write(py)
+            .set_class_weights(weights)
+            .map_err(core_error)
     }
 
     fn learn(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<()> {
         self.update(py, &batch, jobs, twinsvm::Model::learn)
     }
 
-    /// The number of features or landmarks before and after.
-    fn forget(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<(usize, usize)> {
-        self.update(py, &batch, jobs, |model, data| {
-            let before = model.feature_map().dim();
-            model
-                .forget(data)
-                .map(|()| (before, model.feature_map().dim()))
-        })
+    fn forget(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<()> {
+        self.update(py, &batch, jobs, twinsvm::Model::forget)
     }
 
     /// Each prediction as a position in the labels that follow, which a window may have dropped.
@@ -187,11 +193,10 @@ impl Model {
         batch: Batch,
         jobs: Option<isize>,
     ) -> PyResult<(Ids<'py>, Classes)> {
-        let (ids, labels) = self.update(py, &batch, jobs, |model, data| {
-            let predicted = Dataset::new(data.rows(), &model.predict_then_learn(data)?)?;
-            Ok((predicted.ids().to_vec(), predicted.classes().to_vec()))
-        })?;
-        Ok((ids.into_pyarray(py), labels_to(py, &labels)?))
+        numbered(
+            py,
+            &self.update(py, &batch, jobs, twinsvm::Model::predict_then_learn)?,
+        )
     }
 
     fn merge(&self, py: Python, other: &Self, jobs: Option<isize>) -> PyResult<()> {
@@ -219,6 +224,19 @@ impl Model {
     ) -> PyResult<(Floats<'py>, Classes)> {
         let (scores, classes) = self.judge(&x, jobs, |model, rows| model.scores(rows))?;
         Ok((scores.into_pyarray(x.py()), classes))
+    }
+
+    fn has_probabilities(&self, py: Python) -> bool {
+        self.read(py).has_probabilities()
+    }
+
+    fn probabilities<'py>(
+        &self,
+        x: PyReadonlyArray2<'py, f64>,
+        jobs: Option<isize>,
+    ) -> PyResult<(Floats<'py>, Classes)> {
+        let (shares, classes) = self.judge(&x, jobs, |model, rows| model.probabilities(rows))?;
+        Ok((shares.into_pyarray(x.py()), classes))
     }
 
     fn classes(&self, py: Python) -> PyResult<Classes> {
@@ -306,12 +324,24 @@ impl Model {
     }
 }
 
-pub fn inherit_schema(
-    mut model: twinsvm::Model,
-    schema: Option<&Schema>,
-) -> twinsvm::Result<twinsvm::Model> {
-    if let Some(schema) = schema {
-        model.set_schema(schema.clone())?;
-    }
-    Ok(model)
+fn described<'a>(data: &Dataset<'a>, schema: Option<&'a Schema>) -> twinsvm::Result<Dataset<'a>> {
+    schema
+        .into_iter()
+        .try_fold(data.clone(), Dataset::with_schema)
+}
+
+/// Each label as a position in a list of the distinct ones.
+fn numbered<'py, 'l>(
+    py: Python<'py>,
+    labels: impl IntoIterator<Item = &'l Label>,
+) -> PyResult<(Ids<'py>, Classes)> {
+    let (mut positions, mut distinct) = (BTreeMap::new(), Vec::new());
+    let position = |label: &'l Label| {
+        *positions.entry(label).or_insert_with(|| {
+            distinct.push(label.clone());
+            distinct.len() as u32 - 1
+        })
+    };
+    let ids: Vec<u32> = labels.into_iter().map(position).collect();
+    Ok((ids.into_pyarray(py), labels_to(py, &distinct)?))
 }

@@ -1,12 +1,16 @@
 //! An estimator's parameters, to and from [`Params`].
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use twinsvm::{Landmarks, Method, Params};
+use pyo3::types::{PyDict, PyString};
+use twinsvm::{Label, Landmarks, Method, Params, Search};
 
-use crate::convert::{setting, value_error};
+use crate::convert::{label_from, label_to, named, setting, value_error};
+
+/// Roughly the multiplications that a row takes with an automatic window.
+pub const AUTO_ROW_WORK: usize = 1 << 16;
 
 /// A parameter that is spelled as in the program.
 pub fn choice<T: FromStr<Err = twinsvm::Error>>(
@@ -35,8 +39,35 @@ pub fn read(settings: &Bound<PyDict>) -> PyResult<Params> {
     }
     given!(choice: method, kernel, landmarks, rule, multiclass);
     given!(setting: gamma, degree, coef0, c, ridge, c1, c2, c3, c4, balanced, tolerance, max_passes,
-        window, seed = "random_state");
+        ledger, seed = "random_state");
+    match setting::<Bound<PyAny>>(settings, "window")? {
+        Some(window) if window.is_instance_of::<PyString>() => match window.to_string().as_str() {
+            "auto" => params.auto_window = true,
+            _ => {
+                return Err(value_error(format!(
+                    "window must be a number of rows or \"auto\", not {window:?}"
+                )));
+            }
+        },
+        window => params.window = window.map(|rows| named(&rows, "window")).transpose()?,
+    }
+    params.class_weights = class_weights(setting(settings, "class_weights")?.unwrap_or_default())?;
     Ok(params.scale(choice(settings, "scale")?.unwrap_or(twinsvm::Scale::None)))
+}
+
+pub fn class_weights(pairs: Vec<(Bound<PyAny>, f64)>) -> PyResult<BTreeMap<Label, f64>> {
+    pairs
+        .iter()
+        .map(|(label, weight)| Ok((label_from(label)?, *weight)))
+        .collect()
+}
+
+/// The search for whatever the settings leave open.
+pub fn search(settings: &Bound<PyDict>) -> PyResult<Search> {
+    let metric = choice(settings, "scoring")?;
+    Ok(metric
+        .into_iter()
+        .fold(Search::new(read(settings)?), Search::metric))
 }
 
 /// The method's name, and the keyword arguments of an estimator with these parameters.
@@ -51,6 +82,12 @@ pub fn write<'py>(
     copy!(
         gamma, degree, coef0, c1, c2, c3, c4, tolerance, max_passes, window
     );
+    if params.auto_window {
+        settings.set_item("window", "auto")?;
+    }
+    if !params.ledger {
+        settings.set_item("ledger", false)?;
+    }
     match params.landmarks {
         Landmarks::Count(count) => settings.set_item("landmarks", count)?,
         Landmarks::All => settings.set_item("landmarks", "all")?,
@@ -63,12 +100,22 @@ pub fn write<'py>(
         "class_weight",
         (params.balanced == Some(true)).then_some("balanced"),
     )?;
+    if !params.class_weights.is_empty() {
+        let weights = PyDict::new(py);
+        for (label, weight) in &params.class_weights {
+            weights.set_item(label_to(py, label)?, weight)?;
+        }
+        settings.set_item("class_weight", weights)?;
+    }
     settings.set_item("random_state", params.seed)?;
     Ok((params.method.name(), settings))
 }
 
 /// Roughly the multiplications that fitting takes for each of `rows` rows.
 pub fn row_work(params: &Params, (rows, width): (usize, usize)) -> usize {
+    if params.auto_window {
+        return AUTO_ROW_WORK;
+    }
     let dim = match (params.kernel, params.landmarks) {
         (Some(twinsvm::Kernel::Linear), _) => width,
         (_, Landmarks::Count(count)) => count.min(rows),

@@ -1,11 +1,12 @@
-//! Moments as values, which Dask can send between workers and compute again.
+//! Samples and moments as values, which Dask can send between workers and compute again.
 
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use twinsvm::{Accumulator, Dataset};
+use twinsvm::{Accumulator, Dataset, Sampler};
 
 use crate::convert::{Batch, core_error};
-use crate::model::{Model, inherit_schema};
+use crate::model::Model;
 use crate::{params, threads};
 
 /// Parameters, a feature map, and the moments of some rows. It never changes.
@@ -23,13 +24,36 @@ impl Sum {
         (py.detach(|| self.0.to_bytes()),)
     }
 
-    /// An empty sum on the feature map of `like`, or a linear one on none.
+    /// Which of some rows the library's sampler draws, given their positions among all the rows
+    /// and their classes. Drawing again from several draws gives the draw of their rows together.
+    #[staticmethod]
+    fn draw(
+        settings: &Bound<PyDict>,
+        width: usize,
+        positions: PyReadonlyArray1<usize>,
+        classes: PyReadonlyArray1<i64>,
+    ) -> PyResult<Vec<usize>> {
+        let mut sampler = Sampler::new(&params::read(settings)?, width);
+        let rows = positions.as_slice()?.iter().zip(classes.as_slice()?);
+        Ok(settings.py().detach(|| {
+            for (row, (&position, &class)) in rows.enumerate() {
+                sampler.offer(position, class, || row);
+            }
+            sampler.drawn().iter().map(|drawn| *drawn.row).collect()
+        }))
+    }
+
+    /// An empty sum on the feature map and schema of `like`, or a linear one on none.
     #[staticmethod]
     fn empty(settings: &Bound<PyDict>, like: Option<&Model>) -> PyResult<Self> {
-        let map = like.map(|like| like.read(settings.py()).feature_map().clone());
-        Accumulator::new(&params::read(settings)?, map.as_ref())
-            .map(Self)
-            .map_err(core_error)
+        let params = params::read(settings)?;
+        let like = like.map(|like| like.read(settings.py()));
+        let like = like.as_deref();
+        let sum = Accumulator::new(&params, like.map(twinsvm::Model::feature_map));
+        Ok(Self(
+            sum.map_err(core_error)?
+                .with_schema(like.and_then(twinsvm::Model::schema)),
+        ))
     }
 
     /// An empty sum on the feature map that a sample gives.
@@ -38,6 +62,27 @@ impl Sum {
         let params = params::read(settings)?;
         let start = |data: &Dataset| Accumulator::new(&params, Some(&params.feature_map(data)?));
         sample.run(jobs, usize::MAX, start).map(Self)
+    }
+
+    /// An empty sum for the model that is tuned on a sample of `rows` rows, with its score in the
+    /// search and the name of the metric.
+    #[staticmethod]
+    fn tuned(
+        settings: &Bound<PyDict>,
+        sample: Batch,
+        rows: usize,
+        jobs: Option<isize>,
+    ) -> PyResult<(Self, Option<f64>, String)> {
+        let search = params::search(settings)?;
+        sample.run(jobs, usize::MAX, |sample| {
+            let tuned = search.tune_on_sample(sample, rows)?;
+            let sum = tuned.accumulator(sample)?;
+            Ok((
+                Self(sum),
+                tuned.score,
+                tuned.metric.name().replace('-', "_"),
+            ))
+        })
     }
 
     fn plus_rows(&self, batch: Batch, jobs: Option<isize>) -> PyResult<Self> {
@@ -54,13 +99,13 @@ impl Sum {
         })
     }
 
-    fn solve(&self, py: Python, like: Option<&Model>, jobs: Option<isize>) -> PyResult<Model> {
-        let schema = like.and_then(|like| like.read(py).schema().cloned());
+    /// A `shard` may have only one class.
+    fn solve(&self, py: Python, shard: bool, jobs: Option<isize>) -> PyResult<Model> {
         threads::run(py, jobs, usize::MAX, |_| {
             let model = self.0.clone().finish()?;
             match model.classes() {
-                [only] if like.is_none() => Err(twinsvm::Error::OneClass(only.clone())),
-                _ => inherit_schema(model, schema.as_ref()).map(Model::from),
+                [only] if !shard => Err(twinsvm::Error::OneClass(only.clone())),
+                _ => Ok(model.into()),
             }
         })
     }

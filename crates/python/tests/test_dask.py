@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import twinsvm.dask
-from twinsvm import ILSTSVM, LSTSVM, SMIILSTSVM, TWSVM
+from twinsvm import ILSTSVM, LSTSVM, SMIILSTSVM, TWSVM, TwinSVMCV
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -106,7 +106,7 @@ def test_the_documented_bytes_of_a_partition(kernel, documented):
     model = ILSTSVM(kernel=kernel, landmarks=500).fit(X, X[:, 0] > 0)
     empty = twinsvm._native.Sum.empty(model._settings(), model._model if kernel == "rbf" else None)
     moments = empty.plus_rows(model._batch(X, X[:, 0] > 0, None), None)
-    assert len(pickle.dumps(moments)) == pytest.approx(documented, rel=0.05)
+    assert len(pickle.dumps(moments)) == pytest.approx(documented + 5 * len(X), rel=0.05)
 
 
 @pytest.mark.parametrize("key", ["1", 7])
@@ -130,3 +130,26 @@ def test_shuffled_rows_keep_their_labels_or_are_refused(step, method, scheduler,
         kept = lazy.persist()
         for X, y in [(lazy[columns], lazy.y), (kept[columns].values, kept.y.values)]:
             assert_same(twinsvm.dask.fit(clone(expected), X, y), expected, blobs[0])
+
+
+def test_a_search_tunes_on_the_sample_that_it_would_draw_in_memory():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 3))
+    y = np.where(X[:, 0] + rng.normal(size=30_000) > 0, "up", "down")
+    y[:40] = "rare"
+    local = TwinSVMCV(kernel="linear").fit(X, y)
+    spread = twinsvm.dask.fit(clone(local), da.from_array(X, 7000), da.from_array(y, 7000))
+    assert spread.best_params_ == local.best_params_
+    assert spread.best_score_ == pytest.approx(local.best_score_)
+    assert_array_equal(spread.best_estimator_.predict(X), spread.predict(X))
+    assert (spread.predict(X) == local.predict(X)).mean() > 0.99
+    with pytest.raises(ValueError, match="all its rows at once"):
+        twinsvm.dask.fit(TwinSVMCV(method="twsvm"), da.from_array(X, 7000), da.from_array(y, 7000))
+
+
+def test_the_ledger_follows_the_partitions(blobs):
+    X, y = blobs
+    spread = twinsvm.dask.fit(ILSTSVM(landmarks=40), da.from_array(X, 70), da.from_array(y, 70))
+    spread.forget(X[::50], y[::50])
+    with pytest.raises(ValueError, match="cannot forget row 1"):
+        spread.forget(X[549:551], y[549:551])

@@ -3,12 +3,15 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import load_digits
+from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsRestClassifier
 
+import twinsvm
 from twinsvm import ILSTSVM, LSTSVM, SMIILSTSVM, TWSVM, WLSTSVM
 
 
@@ -69,11 +72,88 @@ def test_batch_methods_offer_no_updates(method):
     assert not hasattr(method(), "partial_fit")
 
 
-def test_forgetting_most_landmarks_warns(blobs):
+def test_a_forget_is_refused_for_a_stranger_or_the_landmarks(blobs):
     X, y = blobs
     model = ILSTSVM().fit(X[:300], y[:300]).partial_fit(X[300:], y[300:])
-    with pytest.warns(UserWarning, match="only 20 remain"):
+    with pytest.raises(ValueError, match=r"20 of 300.*train again"):
         model.forget(X[:280], y[:280])
+    with pytest.raises(ValueError, match="cannot forget row 2"):
+        model.forget(X[[5, 6, 5]], y[[5, 6, 5]])
+    assert model.report_.rows == 600
+
+
+def test_an_endless_stream_can_do_without_the_ledger(blobs, tmp_path):
+    X, y = blobs
+    ILSTSVM(kernel="linear", ledger=False).fit(X, y).partial_fit(X, y).save(tmp_path / "model")
+    model = twinsvm.load(tmp_path / "model")
+    size = len(pickle.dumps(model))
+    assert len(pickle.dumps(model.partial_fit(X, y))) < size + 100
+    assert model.ledger is False
+
+
+@pytest.mark.parametrize("window", [None, 100, "auto"])
+@pytest.mark.parametrize("classes", [["a", "bb", "ccc"], [False, True, True], [5, 1, 3]])
+def test_predict_then_learn_starts_a_stream(window, classes, blobs):
+    X, y = blobs[0], np.array(classes)[blobs[1]]
+    model = ILSTSVM(landmarks=30, window=window)
+    started = clone(model).partial_fit(X[:1], y[:1])
+    assert model.predict_then_learn(X, y).tolist() == [
+        None,
+        *started.predict_then_learn(X[1:], y[1:]),
+    ]
+    assert_array_equal(model.predict(X), started.predict(X), strict=True)
+    assert clone(model).predict_then_learn(X[:1], y[:1]).tolist() == [None]
+    assert clone(model).predict_then_learn(X[:3], y[:3], [0, 1, 1]).tolist() == [None, None, y[1]]
+
+
+def test_a_stream_of_frames_keeps_text_and_a_column_that_sleeps(blobs):
+    X, y = blobs
+    frame = pd.DataFrame({"word": np.array(["p", "q", "r"])[y], "late": X[:, 0]})
+    assert (ILSTSVM(window="auto").predict_then_learn(frame, y) == y).mean() > 0.98
+    frame = frame.assign(word=["p", "q"] * 300, late=np.where(np.arange(600) < 100, 0, y))
+    model = ILSTSVM(landmarks=30).partial_fit(frame[:100], y[:100])
+    assert model.partial_fit(frame[100:], y[100:]).score(frame[100:], y[100:]) > 0.98
+
+
+def test_an_automatic_window_follows_a_drift_and_resumes_from_its_file(blobs, tmp_path):
+    X, y = blobs
+    model = ILSTSVM(window="auto").partial_fit(X, y, classes=range(4))
+    model.save(tmp_path / "model")
+    loaded, turned = twinsvm.load(tmp_path / "model"), (y + 1) % 3
+    assert loaded.get_params() == model.get_params() | {"random_state": 0}
+    answers = model.predict_then_learn(X, turned)
+    assert_array_equal(loaded.predict_then_learn(X, turned), answers)
+    assert (answers == turned)[200:].mean() > 0.88
+
+    shares = model.predict_proba(X)
+    assert_array_equal(shares, np.c_[loaded.predict_proba(X), np.zeros(600)])
+    assert_array_equal(shares.argmax(axis=1), model.predict(X))
+    assert log_loss(turned, shares[:, :3]) < 0.3
+    assert not hasattr(ILSTSVM(), "predict_proba")
+    with pytest.raises(ValueError, match="automatic window cannot forget"):
+        model.forget(X[:1], y[:1])
+    with pytest.raises(ValueError, match="automatic window cannot share"):
+        ILSTSVM().fit(X, y, like=model)
+    with pytest.raises(ValueError, match='rows or "auto"'):
+        ILSTSVM(window="all").fit(X, y)
+
+
+@pytest.mark.parametrize("classes", [[False, True], ["no", "yes"], [0, 1]])
+def test_class_weights_outlive_the_file(classes, blobs, tmp_path):
+    X, y = blobs[0], np.array(classes)[blobs[1] % 2]
+    model = ILSTSVM(kernel="linear", class_weight={classes[1]: 9}).fit(X[:300], y[:300])
+    model.save(tmp_path / "model")
+    loaded = twinsvm.load(tmp_path / "model").partial_fit(X[300:], y[300:])
+    assert loaded.class_weight == model.class_weight
+    weighted = ILSTSVM().fit(X, y, np.where(y == classes[1], 9, 1), like=model)
+    assert_allclose(loaded.decision_function(X), weighted.decision_function(X), atol=1e-9)
+
+
+def test_class_weights_can_be_given_to_a_model_that_has_none(blobs):
+    X, y = blobs
+    model = ILSTSVM(kernel="linear").fit(X[:300], y[:300]).set_params(class_weight={2: 9})
+    weighted = ILSTSVM().fit(X, y, np.where((y == 2) & (np.arange(600) >= 300), 9, 1), like=model)
+    assert_allclose(model.partial_fit(X[300:], y[300:]).planes_[2].w, weighted.planes_[2].w)
 
 
 def test_an_announced_class_never_wins_before_it_has_rows():

@@ -7,5 +7,6 @@ pub mod inspect;
 pub mod merge;
 pub mod plot;
 pub mod predict;
+pub mod stream;
 pub mod train;
 pub mod update;

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use clap::Args;
 use serde_json::json;
-use tabular::Labels;
-use twinsvm::{Dataset, Model};
+use tabular::{Labels, Reading};
+use twinsvm::{Dataset, Error, Model};
 
 use crate::describe::{label_json, listed, reading_notes};
-use crate::fit::{batch_for_updates, remember};
+use crate::fit::batch_for_updates;
 use crate::options::HeaderOption;
 use crate::progress::Bar;
 use crate::store::{self, Claim};
@@ -27,6 +27,16 @@ pub struct Change {
     header: HeaderOption,
 }
 
+/// Has the model know how a file wrote its classes, and no class that it has since lost.
+pub fn remember_spellings(model: &mut Model, reading: &Reading) -> Result<()> {
+    let Some(mut schema) = model.schema().cloned() else {
+        return Ok(());
+    };
+    (reading.spellings.iter()).for_each(|spelling| schema.add_spelling(spelling));
+    schema.keep_classes(model.classes());
+    Ok(model.set_schema(schema)?)
+}
+
 impl Change {
     pub fn run(
         self,
@@ -41,10 +51,15 @@ impl Change {
         batch_for_updates(&mut table, model.feature_map());
         let name = table.name().to_owned();
         let reading = table.read(&schema, Labels::Required, |batch| {
-            apply(&mut model, &batch.dataset_among(&before)?).context(name.clone())
+            apply(&mut model, &batch.dataset_among(&before)?).map_err(|error| match error {
+                Error::NotLearned(row) => anyhow!(
+                    "{name}, line {}: the model has not learned this row with this label and weight, or has already let it go; nothing was forgotten",
+                    batch.line(row).unwrap_or_default()
+                ),
+                _ => anyhow!("{name}: {error}"),
+            })
         })?;
-        let own = model.schema().cloned();
-        remember(&mut model, own.as_ref(), &reading.spellings)?;
+        remember_spellings(&mut model, &reading)?;
         claim.save(&model)?;
         bar.clear();
 

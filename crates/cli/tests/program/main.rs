@@ -6,6 +6,7 @@ mod models;
 mod reports;
 #[cfg(unix)]
 mod safety;
+mod streams;
 
 use std::fs;
 use std::path::PathBuf;

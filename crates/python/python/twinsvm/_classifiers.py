@@ -1,14 +1,16 @@
 """The five methods."""
 
-import warnings
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
 
 from . import _inputs, _native
 from ._base import Classifier
-from ._inputs import Batch, Label
+from ._inputs import Batch, Floats, Label
 
 
 class Incremental(Classifier):
@@ -28,23 +30,17 @@ class Incremental(Classifier):
         if hasattr(self, "_model"):
             self._model.learn(self._update(X, targets, sample_weight), self.n_jobs)
         else:
-            batch = self._batch(_inputs.matrix(X), targets, sample_weight)
-            model = _native.Model.start_stream(self._settings(), batch, self.n_jobs)
-            self._adopt(model, targets.dtype, X, y)
+            self._train("start_stream", X, y, sample_weight)
         self._announced = announced or self._announced
         return self
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Removes rows that were learned with these labels and weights.
 
-        They also leave a kernel's landmarks, which nothing replaces: to follow the latest rows,
-        use ``window``. The scaler keeps its trace of them, so this is not erasure.
+        A row that the model does not have is refused. A landmark leaves with the last copy of its
+        row, and a forget that would leave too few is refused too.
         """
-        before, after = self._fitted().forget(self._update(X, y, sample_weight), self.n_jobs)
-        most = self.report_.rows if self.landmarks == "all" else self.landmarks
-        if after < before and 2 * after < min(self.report_.rows, most):
-            message = f"forgotten rows leave the landmarks, and only {after} remain"
-            warnings.warn(f"{message}; fit again, or use window", stacklevel=2)
+        self._fitted().forget(self._update(X, _inputs.targets(y), sample_weight), self.n_jobs)
         return self
 
     def merge(self, other: Classifier) -> Self:
@@ -55,11 +51,38 @@ class Incremental(Classifier):
     def predict_then_learn(self, X: Any, y: Any, sample_weight: Any = None) -> NDArray[Any]:
         """Predicts each row and then learns it, in order, and returns the predictions.
 
-        The model must have learned at least one row before.
+        This can start a stream. The answer is then None until a row has been learned, so that
+        first array holds objects.
         """
-        model = self._fitted()
-        ids, labels = model.predict_then_learn(self._update(X, y, sample_weight), self.n_jobs)
-        return _inputs.class_array(labels, self.classes_.dtype).take(ids)
+        targets = _inputs.targets(y)
+        if hasattr(self, "_model"):
+            batch = self._update(X, targets, sample_weight)
+            ids, labels = self._model.predict_then_learn(batch, self.n_jobs)
+            return _inputs.class_array(labels, self._classes[1].dtype).take(ids)
+        if not hasattr(self, "window"):
+            raise _inputs.not_fitted(self)
+        # A table's schema comes from all its rows, and the least model is enough to carry it.
+        least = ILSTSVM(landmarks=1, multiclass="rest", random_state=self.random_state)
+        least._train("start_stream", X, y, None)
+        batch = self._batch(least._rows(X), targets, sample_weight)
+        model, (ids, labels) = _native.Model.start_testing(
+            self._settings(), batch, least._model, self.n_jobs
+        )
+        self._adopt(model, targets.dtype, X, y)
+        answers = np.full(len(targets), None, dtype=object)
+        answers[len(targets) - len(ids) :] = _inputs.class_array(labels, targets.dtype).take(ids)
+        return answers
+
+    @available_if(lambda self: getattr(self, "window", None) == "auto")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of ``classes_``, from a stream with ``window="auto"``."""
+        (flat, classes), rows = self._answer(self._fitted().probabilities, X)
+        shares, listed = flat.reshape(len(rows), -1), self._with_announced(classes)
+        if len(listed) == len(classes):
+            return shares
+        padded = np.zeros((len(rows), len(listed)))
+        padded[:, [listed.index(label) for label in classes]] = shares
+        return padded
 
     def _announce(self, classes: NDArray[Any], targets: NDArray[Any]) -> tuple[Label, ...]:
         listed = set(classes.tolist())
@@ -77,8 +100,7 @@ class Incremental(Classifier):
         spelled = {str(label).lower(): label for label in self._model.classes()}
         return [spelled.get(str(label).lower(), label) for label in booleans]
 
-    def _update(self, X: Any, y: Any, sample_weight: Any) -> Batch:
-        targets = _inputs.targets(y)
+    def _update(self, X: Any, targets: NDArray[Any], sample_weight: Any) -> Batch:
         rows, ids, classes, weights = self._batch(self._rows(X), targets, sample_weight)
         known = self._model.classes()
         text = classes is not None and isinstance(classes[0], str)
@@ -86,8 +108,13 @@ class Incremental(Classifier):
         if text != isinstance(known[-1 if text else 0], str):
             kind = "text" if text else "numbers"
             raise ValueError(f"y holds {kind}, but the model's classes are {self.classes_}")
-        if classes is not None and "b" in (targets.dtype.kind, self.classes_.dtype.kind):
+        if classes is not None and "b" in (targets.dtype.kind, self._classes[1].dtype.kind):
             classes = self._as_spelled(classes)
+        if isinstance(self.class_weight, Mapping):
+            # A file of version 1 has no weights, so they are set again on the loaded estimator.
+            factors = dict(self._settings()["class_weights"])
+            keys = self._as_spelled([*factors]) if targets.dtype.kind == "b" else [*factors]
+            self._model.set_class_weights(list(zip(keys, factors.values(), strict=True)))
         return rows, ids, classes, weights
 
 
@@ -128,4 +155,7 @@ def load(path: str | PathLike[str]) -> Any:
     """Reads a model that ``save`` or the program wrote, as an estimator of its method's class."""
     model = _native.Model.load(path)
     method, params = model.params()
-    return METHODS[method](**params)._adopt(model, None)
+    estimator = METHODS[method](**params)._adopt(model, None)
+    if isinstance(weights := params["class_weight"], dict) and estimator.classes_.dtype == bool:
+        estimator.class_weight = {label == "True": weight for label, weight in weights.items()}
+    return estimator

@@ -4,19 +4,23 @@ Each partition becomes per-class moments on one shared feature map; a tree of me
 and one solve gives the planes. Only a kernel's sample of rows, and the moments, leave a worker.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from functools import reduce
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from dask.base import compute, is_dask_collection
 from dask.delayed import delayed
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from . import _inputs, _native
 from ._base import Classifier
-from ._classifiers import Incremental
+from ._classifiers import METHODS, Incremental
 from ._inputs import Floats, Label
+from ._search import TwinSVMCV
 
 __all__ = ["fit"]
 
@@ -26,8 +30,8 @@ _Partition: TypeAlias = tuple[Any, Any, Any]
 
 _UNORDERED_STEPS = ("diskshuffle-", "p2pshuffle-", "hashjoinp2p-")
 _FAN_IN = 4
-_MIN_SAMPLE = 2000
-"""Rows a class, which give a kernel's scaler to about 2%."""
+_PARTITION_ROWS = 1 << 40
+"""Partitions of unknown length number their rows from multiples of this."""
 
 
 def fit(
@@ -38,33 +42,45 @@ def fit(
     *,
     like: Classifier | None = None,
 ) -> _Estimator:
-    """Fits an `LSTSVM`, `ILSTSVM` or `SMIILSTSVM` on the current Dask scheduler, and returns it.
+    """Fits an `LSTSVM`, `ILSTSVM`, `SMIILSTSVM` or `TwinSVMCV` on the current Dask scheduler.
 
     X, y and the weights are Dask collections with the same partitions of rows. The result is an
     ordinary fitted estimator. A linear model takes one pass. A kernel takes its scaler and
-    landmarks from a seeded sample of each class, in a pass before, unless ``like`` supplies them.
+    landmarks from a seeded sample, in a pass before, unless ``like`` supplies them. A search
+    tunes on that sample.
     """
-    if not isinstance(estimator, Incremental):
-        name = type(estimator).__name__
+    search = estimator if isinstance(estimator, TwinSVMCV) else None
+    method = type(estimator) if search is None else METHODS.get(search.method, Incremental)
+    if not issubclass(method, Incremental):
+        name = method.__name__
         raise ValueError(f"{name} needs all its rows at once: use ILSTSVM, SMIILSTSVM or LSTSVM")
+    if search is not None and like is not None:
+        raise ValueError("a search makes its own feature map, so it cannot take like")
     partitions = _partitions(X, y, sample_weight)
     settings = clone(estimator)._settings()
     template = None if like is None else like._fitted()
     # Dask gives its workers OMP_NUM_THREADS=1, but their tasks share one pool.
     reader = _Reader(clone(estimator), like, estimator.n_jobs or -1)
 
-    if like is not None or estimator.kernel == "linear":
+    if like is not None or (estimator.kernel == "linear" and search is None):
         empty = _native.Sum.empty(settings, template)
     else:
-        sample = _sample(reader, partitions, settings["random_state"])
-        empty = _native.Sum.from_sample(settings, sample, estimator.n_jobs)
+        sample, rows = _sample(reader, partitions, _starts(X, len(partitions)), settings)
+        if search is None:
+            empty = _native.Sum.from_sample(settings, sample, estimator.n_jobs)
+        else:
+            empty, score, metric = _native.Sum.tuned(settings, sample, rows, estimator.n_jobs)
 
     shared = delayed(reader, traverse=False), delayed(empty, traverse=False)
     sums = [delayed(_Reader.moments)(*shared, i, part) for i, part in enumerate(partitions)]
-    model = _merge(_native.Sum.plus, sums).solve(template, estimator.n_jobs)
+    model = _merge(_native.Sum.plus, sums).solve(like is not None, estimator.n_jobs)
     dtype = y.dtype if isinstance(y.dtype, np.dtype) else None
     estimator._check_class_weight(_inputs.class_array(model.classes(), dtype))
-    return estimator._adopt(model, dtype, X if like is None else None, y)
+    estimator._adopt(model, dtype, X if like is None else None, y)
+    if search is not None:
+        search.best_score_, search.scoring_ = score, metric
+        search._name_best(dtype, X, y)
+    return estimator
 
 
 def _partitions(X: Any, y: Any, sample_weight: Any) -> list[_Partition]:
@@ -92,6 +108,14 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> list[_Partition]:
     return list(zip(*pieces, strict=True))
 
 
+def _starts(X: Any, partitions: int) -> list[int]:
+    """Each partition's first position. An array's rows are numbered as they would be in memory."""
+    lengths = X.chunks[0] if hasattr(X, "chunks") else [np.nan]
+    if np.isnan(lengths).any():
+        lengths = [_PARTITION_ROWS] * partitions
+    return [0, *accumulate(map(int, lengths[:-1]))]
+
+
 def _shuffles(piece: Any) -> frozenset[str]:
     """The steps behind a partition whose rows come out in the order that they happened to arrive.
 
@@ -110,16 +134,26 @@ def _merge(combine: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
 
 
 class _Draw(NamedTuple):
-    """The rows of one class with the lowest random keys, which are a uniform sample of it."""
+    """Sampled rows, with how many rows of each class they were drawn from."""
 
-    keys: Floats
+    positions: NDArray[np.uintp]
     rows: Floats
+    labels: NDArray[np.object_]
     weights: Floats
-    class_weight: float
+    counts: Counter[Label]
 
-    def lowest(self, size: int) -> "_Draw":
-        kept = np.argsort(self.keys)[:size]
-        return _Draw(self.keys[kept], self.rows[kept], self.weights[kept], self.class_weight)
+    def ids(self) -> NDArray[np.int64]:
+        """Each row's class, as a position in `counts`."""
+        ids = {label: i for i, label in enumerate(self.counts)}
+        return np.array([ids[label] for label in self.labels], dtype=np.int64)
+
+    def joined(self, other: "_Draw", settings: dict[str, Any]) -> "_Draw":
+        """The draw that the rows behind both would have given."""
+        pairs: Any = zip(self[:4], other[:4], strict=True)
+        positions, rows, labels, weights = (np.concatenate(pair) for pair in pairs)
+        both = _Draw(positions, rows, labels, weights, self.counts + other.counts)
+        kept = _native.Sum.draw(settings, rows.shape[1], positions, both.ids())
+        return _Draw(positions[kept], rows[kept], labels[kept], weights[kept], both.counts)
 
 
 class _Reader:
@@ -146,44 +180,43 @@ class _Reader:
         except ValueError as error:
             raise ValueError(f"partition {index}: {error}") from error
 
-    def draw(self, size: int, seed: list[int], partition: _Partition) -> dict[Label, _Draw]:
+    def draw(self, settings: dict[str, Any], start: int, partition: _Partition) -> _Draw | None:
         if len(partition[0]) == 0:
-            return {}
+            return None
         rows, ids, classes, weights = self.batch(partition)
         weights = np.ones(len(rows)) if weights is None else weights
         # A bad row is left for the pass over the moments, whose error says where it is.
-        usable = (weights > 0) & np.isfinite(weights) & np.isfinite(rows).all(axis=1)
-        keys = np.random.default_rng(seed).random(len(rows))
-        draws = {}
-        for class_id in np.unique(ids[usable]).tolist():
-            members = usable & (ids == class_id)
-            whole = _Draw(keys[members], rows[members], weights[members], weights[members].sum())
-            draws[class_id if classes is None else classes[class_id]] = whole.lowest(size)
-        return draws
+        usable = np.flatnonzero(
+            (weights > 0) & np.isfinite(weights) & np.isfinite(rows).all(axis=1)
+        )
+        positions = (start + usable).astype(np.uintp)
+        drawn = _native.Sum.draw(settings, rows.shape[1], positions, ids[usable])
+
+        def named(some: NDArray[np.int64]) -> NDArray[np.object_]:
+            return some.astype(object) if classes is None else np.array(classes, object)[some]
+
+        present, counts = np.unique(ids[usable], return_counts=True)
+        seen, kept = Counter(dict(zip(named(present), counts.tolist(), strict=True))), usable[drawn]
+        return _Draw(positions[drawn], rows[kept], named(ids[kept]), weights[kept], seen)
 
 
-def _sample(reader: _Reader, partitions: list[_Partition], seed: int) -> _inputs.Batch:
-    """Rows of each class, weighted to stand for all of it."""
+def _sample(
+    reader: _Reader, partitions: list[_Partition], starts: list[int], settings: dict[str, Any]
+) -> tuple[_inputs.Batch, int]:
+    """The library's sample, weighted to stand for all the rows, and how many those are."""
     landmarks = reader.estimator.landmarks
-    if not isinstance(landmarks, int | np.integer):
+    if reader.estimator.kernel != "linear" and not isinstance(landmarks, int | np.integer):
         raise ValueError(f"landmarks must be a count for a Dask fit, not {landmarks!r}")
-    size = max(_MIN_SAMPLE, 2 * landmarks)
 
-    def combine(ours: dict[Label, _Draw], theirs: dict[Label, _Draw]) -> dict[Label, _Draw]:
-        both = ours | theirs
-        for label in ours.keys() & theirs.keys():
-            a, b = ours[label], theirs[label]
-            keys, rows, weights = (np.concatenate(pair) for pair in zip(a[:3], b[:3], strict=True))
-            both[label] = _Draw(keys, rows, weights, a.class_weight + b.class_weight).lowest(size)
-        return both
+    def combine(ours: _Draw | None, theirs: _Draw | None) -> _Draw | None:
+        return ours.joined(theirs, settings) if ours and theirs else ours or theirs
 
-    draw = delayed(reader.draw)
-    draws = _merge(combine, [draw(size, [seed, i], part) for i, part in enumerate(partitions)])
-    if not draws:
+    draw, shared = delayed(reader.draw), delayed(settings, traverse=False)
+    parts = [draw(shared, *each) for each in zip(starts, partitions, strict=True)]
+    sample = _merge(combine, parts)
+    if not (sample and sample.counts):
         raise ValueError("X has no finite row with a weight above zero")
-    return (
-        np.concatenate([each.rows for each in draws.values()]),
-        np.repeat(np.arange(len(draws)), [len(each.keys) for each in draws.values()]),
-        list(draws),
-        np.concatenate([d.weights * (d.class_weight / d.weights.sum()) for d in draws.values()]),
-    )
+    ids = sample.ids()
+    stands_for = np.array(list(sample.counts.values())) / np.bincount(ids)
+    batch = sample.rows, ids, list(sample.counts), sample.weights * stands_for[ids]
+    return batch, sample.counts.total()

@@ -20,6 +20,7 @@ pub(crate) use long::{LongMemory, RIDGES as LONG_RIDGES};
 use regression::Example;
 pub(crate) use regression::{Planes, Sums};
 
+use crate::calibration::winner;
 use crate::{Params, Result, Rows};
 
 /// How many rows each window has when it is renewed.
@@ -87,7 +88,7 @@ pub(crate) struct Opinion {
 
 impl Opinion {
     pub(crate) fn winner(&self) -> usize {
-        first_largest(&self.mean)
+        winner(&self.mean) as usize
     }
 }
 
@@ -296,9 +297,4 @@ impl Learner {
             .map(|index| self.example(index))
             .collect()
     }
-}
-
-/// The position of the largest value, and the earliest of equals.
-pub(crate) fn first_largest(values: &[f64]) -> usize {
-    (0..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
 }

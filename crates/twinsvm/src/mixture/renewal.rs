@@ -4,7 +4,8 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::index;
 
-use super::{Basis, Learner, Mixture, Planes, STEPPING, Sums, WINDOWS, first_largest};
+use super::{Basis, Learner, Mixture, Planes, STEPPING, Sums, WINDOWS};
+use crate::calibration::winner;
 use crate::data::mix;
 use crate::{Params, Result};
 
@@ -44,14 +45,14 @@ impl Mixture {
             return;
         }
         let merits = learner.lasting_errors.map(|error| -error);
-        let planes = &self.windows[first_largest(&merits[..WINDOWS.len()])];
+        let planes = &self.windows[winner(&merits[..WINDOWS.len()]) as usize];
         let mut squares = vec![0.0; self.basis.width()];
         for row in learner.latest(128) {
             let (mut features, mut values) = (Vec::new(), Vec::new());
             self.basis.extend(row.values, &mut features);
             planes.extend(&features, &mut values);
             values[row.class] = f64::MIN;
-            let (own, rival) = (&planes.0[row.class], &planes.0[first_largest(&values)]);
+            let (own, rival) = (&planes.0[row.class], &planes.0[winner(&values) as usize]);
             let margin: Vec<f64> = own
                 .iter()
                 .zip(rival)

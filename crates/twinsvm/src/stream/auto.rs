@@ -12,6 +12,30 @@ const RUN: usize = 4096;
 impl Model {
     /// A stream with an automatic window that has learned `data` in order.
     pub(crate) fn start_auto(params: &Params, data: &Dataset) -> Result<Self> {
+        let Params {
+            gamma,
+            c1,
+            c2,
+            c3,
+            c4,
+            rule,
+            scale,
+            ..
+        } = *params;
+        let given = [
+            ("gamma", gamma.is_some()),
+            ("c", c1.or(c2).is_some()),
+            ("ridge", c3.or(c4).is_some()),
+            ("rule", rule.is_some()),
+            ("scale", scale != Scale::Standard),
+        ];
+        if let Some((name, _)) = given.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(Error::parameter(
+                name,
+                "left to an automatic window",
+                "given",
+            ));
+        }
         let width = data.rows().width();
         if params.is_linear() {
             // Its windows' matrices take as much room as the moments of eight classes.

@@ -1,6 +1,8 @@
 //! The library as its callers see it. One binary keeps the build short.
 
 mod conformance;
+mod drift;
+mod forgetting;
 mod frozen;
 mod learned;
 mod mathematics;

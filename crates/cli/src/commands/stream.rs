@@ -1,0 +1,301 @@
+//! `twinsvm stream`
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use serde_json::json;
+use tabular::{Batch, Choices, Labels, Table};
+use twinsvm::schema::Schema;
+use twinsvm::{Label, Model, Params};
+
+use super::update::remember_spellings;
+use crate::describe::{label_json, reading_notes};
+use crate::options::{ColumnOptions, ModelOptions};
+use crate::progress::Bar;
+use crate::store::{self, Claim};
+use crate::terminal::{counted, percent, print, printable, tell};
+
+/// The most rows of a pipe that its columns are inferred from.
+const SURVEYED_ROWS: usize = 10_000;
+/// The most rows whose answers are printed together.
+const SLICE_ROWS: usize = 1000;
+/// A slow pipe gets a checkpoint with its first row after this long.
+const CHECKPOINT_TIME: Duration = Duration::from_secs(30);
+/// The answer while no row has been learned.
+const NO_ANSWER: &str = "?";
+
+#[derive(Clone, Copy)]
+enum Window {
+    Rows(usize),
+    Auto,
+}
+
+fn window(text: &str) -> Result<Window, &'static str> {
+    match text {
+        "auto" => Ok(Window::Auto),
+        _ => text
+            .parse()
+            .map(Window::Rows)
+            .or(Err("give a number of rows, or auto")),
+    }
+}
+
+#[derive(Args)]
+pub struct Stream {
+    /// The rows, in order; one without a label is only predicted
+    data: PathBuf,
+    /// Where to save the model; if it exists, its stream goes on
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// Remember only the latest rows, or choose the memory as the data drifts [default: every row]
+    #[arg(long, value_name = "N|auto", value_parser = window)]
+    window: Option<Window>,
+    /// Save the model and show the running accuracy after this many labelled rows
+    #[arg(long, value_name = "ROWS", default_value = "10000")]
+    checkpoint: NonZero<usize>,
+    /// Keep no fingerprints, so that an endless stream without a window does not grow
+    #[arg(long)]
+    no_ledger: bool,
+    /// Print only the final report, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    columns: ColumnOptions,
+}
+
+impl Stream {
+    pub fn run(self) -> Result<()> {
+        if let Some(output) = &self.output {
+            store::check_distinct(output, &self.data)?;
+        }
+        let claim = self.output.as_deref().map(Claim::new).transpose()?;
+        let (mut table, schema, params, model) = self.open()?;
+        let mut run = Run {
+            options: &self,
+            schema: &schema,
+            params,
+            claim,
+            model,
+            all: Score::default(),
+            latest: Score::default(),
+            unsaved: 0,
+            saved: Instant::now(),
+        };
+        let name = table.name().to_owned();
+        let reading = table.read(&schema, Labels::Optional, |batch| run.take(batch, &name));
+        if let Some((model, reading)) = run.model.as_mut().zip(reading.as_ref().ok()) {
+            remember_spellings(model, reading)?;
+        }
+        // Rows that have been answered are kept, however the stream ends.
+        run.save()?;
+        let reading = reading.inspect_err(|_| {
+            if let Some((path, model)) = self.output.as_ref().zip(run.model.as_ref()) {
+                tell(
+                    "note",
+                    &format!("{} holds {}", path.display(), counted(model.rows(), "row")),
+                );
+            }
+        })?;
+
+        let model = run
+            .model
+            .with_context(|| format!("{name}: no row has a label"))?;
+        let notes = reading_notes(&reading, &schema);
+        if self.json {
+            let classes: Vec<_> = model.classes().iter().map(label_json).collect();
+            let report = json!({
+                "read": reading.rows, "tested": run.all.tested, "accuracy": run.all.accuracy(),
+                "rows": model.rows(), "classes": classes, "notes": notes,
+            });
+            return print(&format!("{report:#}\n"));
+        }
+        notes.iter().for_each(|note| tell("note", note));
+        tell("accuracy", &run.all.to_string());
+        Ok(())
+    }
+
+    /// The table, with the schema and parameters of a new stream or of the model that goes on.
+    fn open(&self) -> Result<(Table, Schema, Params, Option<Model>)> {
+        let (bar, header) = (Bar::new(), &self.columns.header);
+        // The answers scrolling by show the progress.
+        bar.hide();
+        let has_model = |path: &&PathBuf| {
+            path.metadata()
+                .is_ok_and(|file| file.is_file() && file.len() > 0)
+        };
+        if let Some(path) = self.output.as_ref().filter(has_model) {
+            let (model, schema) = store::load_for_change(path)?;
+            let params = self.over(model.params().clone())?;
+            ensure!(
+                params == *model.params(),
+                "{} goes on with the options that it started with; leave out the others, or choose a new model file",
+                path.display()
+            );
+            (self.columns.choices(&params).check_against(&schema)).map_err(anyhow::Error::msg)?;
+            tell(
+                "note",
+                &format!(
+                    "going on from {}, which holds {}",
+                    path.display(),
+                    counted(model.rows(), "row")
+                ),
+            );
+            let table = header.open(&self.data, Some(&schema), &bar)?;
+            return Ok((table, schema, params, Some(model)));
+        }
+        let params = self.over(Params::default())?;
+        let is_file = self.data.is_file();
+        let mut table = header.open_as(&self.data, None, !is_file, &bar)?;
+        let choices = Choices {
+            unlabelled: true,
+            ..self.columns.choices(&params)
+        };
+        let survey = if is_file {
+            table.survey(&choices)?
+        } else {
+            table.survey_start(&choices, SURVEYED_ROWS)?
+        };
+        survey.notes.iter().for_each(|note| tell("note", note));
+        Ok((table, survey.schema, params, None))
+    }
+
+    /// `params`, with whatever was given in place of its own.
+    fn over(&self, mut params: Params) -> Result<Params> {
+        match self.window {
+            Some(Window::Rows(rows)) => (params.window, params.auto_window) = (Some(rows), false),
+            Some(Window::Auto) => (params.window, params.auto_window) = (None, true),
+            None => {}
+        }
+        params.ledger &= !self.no_ledger;
+        self.model.over(params)
+    }
+}
+
+/// Labelled rows that were predicted before they were learned.
+#[derive(Clone, Copy, Default)]
+struct Score {
+    tested: u64,
+    right: u64,
+}
+
+impl Score {
+    fn accuracy(self) -> Option<f64> {
+        (self.tested > 0).then(|| self.right as f64 / self.tested as f64)
+    }
+}
+
+impl std::fmt::Display for Score {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.accuracy() {
+            Some(share) => write!(f, "{} of {}", percent(share), counted(self.tested, "row")),
+            None => f.write_str("no row was tested"),
+        }
+    }
+}
+
+struct Run<'a> {
+    options: &'a Stream,
+    schema: &'a Schema,
+    params: Params,
+    claim: Option<Claim>,
+    /// Absent until a row has a label.
+    model: Option<Model>,
+    all: Score,
+    /// Since the last checkpoint.
+    latest: Score,
+    unsaved: usize,
+    saved: Instant,
+}
+
+impl Run<'_> {
+    /// Answers a batch in slices that all have labels or all lack them, and stop at checkpoints.
+    fn take(&mut self, batch: &Batch, name: &str) -> Result<()> {
+        let (every, mut start) = (self.options.checkpoint.get(), 0);
+        while start < batch.len() {
+            let labelled = batch.label(start).is_some();
+            let alike =
+                (start..batch.len()).take_while(|&row| batch.label(row).is_some() == labelled);
+            let len = alike.take(SLICE_ROWS.min(every - self.unsaved)).count();
+            let slice = batch.slice(start..start + len);
+            let answers = if labelled {
+                self.test_then_train(&slice)
+            } else {
+                self.predict(&slice)
+            };
+            let line = slice.line(0).unwrap_or_default();
+            self.print(&answers.with_context(|| format!("{name}, in the rows from line {line}"))?)?;
+            if self.unsaved == every || (self.unsaved > 0 && self.saved.elapsed() > CHECKPOINT_TIME)
+            {
+                self.save()?;
+                tell(
+                    "so far",
+                    &format!("{}; lately {}", self.all, std::mem::take(&mut self.latest)),
+                );
+            }
+            start += len;
+        }
+        Ok(())
+    }
+
+    fn predict(&self, rows: &Batch) -> Result<Vec<Option<Label>>> {
+        Ok(match &self.model {
+            Some(model) => model
+                .predict(rows.rows()?)?
+                .into_iter()
+                .cloned()
+                .map(Some)
+                .collect(),
+            None => vec![None; rows.len()],
+        })
+    }
+
+    fn test_then_train(&mut self, rows: &Batch) -> Result<Vec<Option<Label>>> {
+        let data = rows.dataset_among(self.model.as_ref().map_or(&[], Model::classes))?;
+        let answers = match &mut self.model {
+            Some(model) => model
+                .predict_then_learn(&data)?
+                .into_iter()
+                .map(Some)
+                .collect(),
+            None => {
+                let (model, answers) = self
+                    .params
+                    .predict_then_learn(&data.clone().with_schema(self.schema)?)?;
+                self.model = Some(model);
+                answers
+            }
+        };
+        for (row, answer) in answers.iter().enumerate() {
+            for score in [&mut self.all, &mut self.latest] {
+                score.tested += u64::from(answer.is_some());
+                score.right += u64::from(answer.as_ref() == Some(data.label(row)));
+            }
+        }
+        self.unsaved += rows.len();
+        Ok(answers)
+    }
+
+    fn print(&self, answers: &[Option<Label>]) -> Result<()> {
+        if self.options.json {
+            return Ok(());
+        }
+        let word = |answer: &Option<Label>| match answer {
+            Some(label) => printable(&self.schema.spell(label)) + "\n",
+            None => format!("{NO_ANSWER}\n"),
+        };
+        print(&answers.iter().map(word).collect::<String>())
+    }
+
+    fn save(&mut self) -> Result<()> {
+        if let Some((claim, model)) = self.claim.as_ref().zip(self.model.as_ref()) {
+            claim.save(model)?;
+        }
+        (self.unsaved, self.saved) = (0, Instant::now());
+        Ok(())
+    }
+}
