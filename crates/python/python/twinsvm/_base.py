@@ -61,7 +61,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     scale : "standard" standardises the columns inside the model; "none" does not.
     multiclass : "pairs" of classes vote, or one plane a class faces the "rest".
     class_weight : "balanced", or a weight for each label.
-    window : A stream keeps only this many of its latest rows.
+    window : A stream keeps only this many of its latest rows, or with "auto" chooses its own
+        memory, gamma, c and ridge as the data drifts.
+    ledger : Keeps five bytes a row, so that forgetting a row that was never learned is refused.
     tolerance, max_passes : TWSVM stops at this relative duality gap, or this many passes.
     random_state : Fixes the landmarks. None is 0, so fits repeat.
     n_jobs : Threads, which change no result. None is OMP_NUM_THREADS if set, or every core.
@@ -104,7 +106,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scale: Scale = "standard",
         multiclass: Multiclass = "pairs",
         class_weight: ClassWeight = None,
-        window: int | None = None,
+        window: int | Literal["auto"] | None = None,
+        ledger: bool = True,
         tolerance: float = 1e-4,
         max_passes: int = 2000,
         random_state: Seed = None,
@@ -126,6 +129,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.multiclass = multiclass
         self.class_weight = class_weight
         self.window = window
+        self.ledger = ledger
         self.tolerance = tolerance
         self.max_passes = max_passes
         self.random_state = random_state
@@ -216,10 +220,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         weight = self.class_weight
         if not (weight is None or isinstance(weight, Mapping) or weight == "balanced"):
             raise ValueError(f'class_weight must be "balanced", a dict or None, not {weight!r}')
+        factors = weight.items() if isinstance(weight, Mapping) else ()
         return {
             "method": getattr(self, "_method", None),
             **vars(self),
             "balanced": None if weight is None else weight == "balanced",
+            "class_weights": [(_inputs.as_label(key), factor) for key, factor in factors],
             "random_state": _inputs.seed(self.random_state),
         }
 
@@ -244,10 +250,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         weights = None if sample_weight is None else _inputs.vector(sample_weight, "sample_weight")
         if isinstance(self.class_weight, Mapping):
             self._check_class_weight(targets, more_to_come=True)
-            factors = np.ones(len(targets))
-            for label, weight in self.class_weight.items():
-                factors[targets == label] = weight
-            weights = factors if weights is None else weights * factors
         return rows, ids, classes, weights
 
     def _train(

@@ -113,6 +113,11 @@ def _label(value: Any, ids: NDArray[np.int64], position: int) -> Label:
     )
 
 
+def as_label(value: Any) -> Label:
+    """One class, as the model holds it."""
+    return distinct_labels(np.array([value]))[0]
+
+
 def distinct_labels(y: NDArray[Any]) -> list[Label]:
     """The classes in y, as the model holds them."""
     ids, classes = labels(y)

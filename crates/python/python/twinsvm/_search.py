@@ -53,6 +53,7 @@ class TwinSVMCV(Incremental):
         scale: Scale = "standard",
         multiclass: Multiclass = "pairs",
         class_weight: ClassWeight = None,
+        ledger: bool = True,
         tolerance: float = 1e-4,
         max_passes: int = 2000,
         random_state: Seed = None,
@@ -74,6 +75,7 @@ class TwinSVMCV(Incremental):
             scale=scale,
             multiclass=multiclass,
             class_weight=class_weight,
+            ledger=ledger,
             tolerance=tolerance,
             max_passes=max_passes,
             random_state=random_state,
@@ -87,13 +89,15 @@ class TwinSVMCV(Incremental):
         """Searches, then fits the best parameters to every row."""
         targets = _inputs.targets(y)
         self._check_class_weight(targets)
-        model = self._train("search", X, y, sample_weight)._model
-        method, params = model.params()
+        return self._train("search", X, y, sample_weight)._name_best(targets.dtype, X, y)
+
+    def _name_best(self, dtype: Any, X: Any, y: Any) -> Self:
+        method, params = self._model.params()
         params["class_weight"] = self.class_weight or params["class_weight"]
         del params["window"]
         self.best_params_ = params
         best = METHODS[method](**self.best_params_, n_jobs=self.n_jobs)
-        self.best_estimator_ = best._adopt(model, targets.dtype, X, y)
+        self.best_estimator_ = best._adopt(self._model, dtype, X, y)
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
