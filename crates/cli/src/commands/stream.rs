@@ -56,9 +56,6 @@ pub struct Stream {
     /// Save the model and show the running accuracy after this many labelled rows
     #[arg(long, value_name = "ROWS", default_value = "10000")]
     checkpoint: NonZero<usize>,
-    /// Keep no fingerprints, so that an endless stream without a window does not grow
-    #[arg(long)]
-    no_ledger: bool,
     /// Print only the final report, as JSON
     #[arg(long)]
     json: bool,
@@ -171,7 +168,6 @@ impl Stream {
             Some(Window::Auto) => (params.window, params.auto_window) = (None, true),
             None => {}
         }
-        params.ledger &= !self.no_ledger;
         self.model.over(params)
     }
 }

@@ -44,7 +44,10 @@ fn a_stream_answers_each_row_and_learns_those_with_labels() {
         );
         assert_eq!(report["accuracy"], right as f64 / 596.0);
     }
-    desk.refuses("stream all.csv --window auto --gamma 1", "automatic window");
+    desk.refuses(
+        "stream all.csv --window auto --kernel poly",
+        "automatic window",
+    );
 }
 
 #[test]

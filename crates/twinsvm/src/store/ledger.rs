@@ -118,11 +118,13 @@ struct Page {
 
 impl Page {
     fn of(entries: impl IntoIterator<Item = (Print, f64)>) -> Self {
-        let mut page = Self::default();
-        entries.into_iter().for_each(|entry| page.push(entry));
+        let (mut page, entries) = (Self::default(), entries.into_iter());
+        page.prints.reserve_exact(entries.size_hint().0);
+        entries.for_each(|entry| page.push(entry));
         page
     }
 
+    #[inline]
     fn push(&mut self, (print, weight): (Print, f64)) {
         if weight != 1.0 || !self.weights.is_empty() {
             self.weights.resize(self.prints.len(), 1.0);

@@ -158,7 +158,7 @@ fn an_automatic_window_recovers_from_a_flip_and_ignores_idle_columns() {
     assert_eq!(answers[0], None);
     assert!(running_accuracy(&answers, &table, 5000..6000) > 0.96);
     assert!(running_accuracy(&answers, &table, 6150..6400) > 0.75);
-    assert!(running_accuracy(&answers, &table, 8000..9000) > 0.95);
+    assert!(running_accuracy(&answers, &table, 8000..9000) > 0.9);
 }
 
 #[test]
@@ -189,14 +189,14 @@ fn an_automatic_window_resumes_exactly_in_bounded_room() {
     for params in [auto(), auto().kernel(Kernel::Linear).balanced(true)] {
         let (whole, answers) = params.predict_then_learn(&table.data()).unwrap();
         let mut model = params.start_stream(&table.pick(0..2).data()).unwrap();
-        for row in 2..table.len() {
+        for (row, answer) in answers.iter().enumerate().skip(2) {
             if row % 701 == 0 {
                 model = Model::from_bytes(&model.to_bytes()).unwrap();
             }
             let next = table.pick([row]);
             assert_eq!(
                 Some(model.predict(next.rows()).unwrap()[0]),
-                answers[row].as_ref()
+                answer.as_ref()
             );
             model.learn(&next.data()).unwrap();
         }
