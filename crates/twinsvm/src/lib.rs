@@ -52,13 +52,13 @@ mod train;
 mod file;
 mod stream;
 
-pub use data::{Dataset, Drawn, Sampler, copy_groups};
+pub use data::{Dataset, Drawn, Sampler, Split, copy_groups};
 pub use error::{Error, Result};
 pub use features::FeatureMap;
 pub use label::Label;
 pub use linalg_core::{Error as NumericalError, Rows};
 pub use metrics::{Confusion, Cut, Ranking};
-pub use model::{Accumulator, Model};
+pub use model::{Accumulator, Model, Reason};
 pub use params::{Kernel, Landmarks, Method, Metric, Multiclass, Params, Penalties, Rule, Scale};
 pub use progress::{Progress, ProgressFn};
 pub use search::Tuned;

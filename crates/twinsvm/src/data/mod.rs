@@ -4,6 +4,7 @@ mod folds;
 mod hash;
 mod ids;
 mod sampler;
+mod splits;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,6 +15,7 @@ use linalg_core::{Batch, RowMap, vectorised};
 pub use folds::copy_groups;
 pub(crate) use hash::{fingerprint, mix};
 pub use sampler::{Drawn, Sampler};
+pub use splits::Split;
 
 use crate::progress::Meter;
 use crate::schema::Schema;

@@ -1,10 +1,12 @@
 //! A fitted model: what it predicts and what it is made of.
 
 mod accumulator;
+mod costs;
 mod decision;
 mod fit;
 mod planes;
 mod probability;
+mod reasons;
 mod resolve;
 
 use linalg_core::Tracker;
@@ -12,6 +14,7 @@ use linalg_core::Tracker;
 pub use accumulator::Accumulator;
 pub(crate) use decision::Decider;
 pub(crate) use planes::{Planes, by_row};
+pub use reasons::Reason;
 pub(crate) use resolve::Update;
 
 use crate::calibration::winner;

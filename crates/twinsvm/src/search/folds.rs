@@ -3,7 +3,10 @@
 use linalg_core::Spread;
 
 use crate::features::Scaler;
-use crate::{Dataset, Error, Result, Scale, copy_groups};
+use crate::{Dataset, Error, Result, Scale, Split, copy_groups};
+
+/// More splits than this are joined, as each needs a feature map and moments of its own.
+const MOST_SPLITS: usize = 10;
 
 /// The sample with the copies of a row joined into its weight, in an order that only the seed and
 /// the rows' values decide.
@@ -14,6 +17,8 @@ pub(crate) struct Distinct<'a> {
     /// The mean weight of a row. Ridges are tried in this unit, so scaling every weight changes
     /// nothing.
     pub unit: f64,
+    /// The caller's splits, in which the copies of a row go with the first.
+    splits: Option<Vec<Split>>,
 }
 
 /// Rows to fit and rows to test on.
@@ -27,7 +32,12 @@ pub(super) struct Fold<'a> {
 impl<'a> Distinct<'a> {
     /// No weight stays inflated to stand for the other `rows`: a ridge is a prior, and suits the
     /// sample as it suits them all.
-    pub(super) fn new(sample: &Dataset<'a>, rows: usize, seed: u64) -> Result<Self> {
+    pub(super) fn new(
+        sample: &Dataset<'a>,
+        rows: usize,
+        seed: u64,
+        splits: Option<&[Split]>,
+    ) -> Result<Self> {
         let (keys, share) = (
             copy_groups(sample.fingerprints(seed)),
             sample.count() as f64 / rows as f64,
@@ -46,15 +56,19 @@ impl<'a> Distinct<'a> {
         if !(most / least).is_finite() {
             return Err(Error::WeightRange(least, most));
         }
+        let data = sample.select(&rows);
+        let splits = splits.map(|splits| usable(&Split::among(splits, &rows, sample.len()), &data));
         Ok(Self {
+            splits: splits.transpose()?,
             groups: rows.iter().map(|&row| keys[row]).collect(),
             unit: short(weights.iter().sum::<f64>() / rows.len() as f64),
-            data: sample.select(&rows).reweighted(weights),
+            data: data.reweighted(weights),
         })
     }
 
-    /// Each row's fold. A class that would lie in one fold alone is never held out.
-    fn deal(&self, folds: usize, seed: u64) -> Vec<Option<usize>> {
+    /// The first `used` of `folds` splits that hold out any row. A class that would lie in one fold
+    /// alone is never held out.
+    fn deal(&self, used: usize, folds: usize, seed: u64) -> Vec<Split> {
         let assigned = self.data.grouped_folds(&self.groups, folds, seed);
         let mut members = self.data.members();
         members.retain(|rows| rows.iter().all(|&row| assigned[row] == assigned[rows[0]]));
@@ -63,12 +77,19 @@ impl<'a> Distinct<'a> {
             .iter()
             .map(|&row| self.groups[row])
             .collect();
-        let fold = |(fold, group)| (!kept.contains(group)).then_some(fold);
-        assigned.into_iter().zip(&self.groups).map(fold).collect()
+        let split = |fold| {
+            let is_held_out =
+                |&row: &usize| assigned[row] == fold && !kept.contains(&self.groups[row]);
+            let (test, train) = (0..assigned.len()).partition(is_held_out);
+            Split { train, test }
+        };
+        let filled = (0..folds).map(split).filter(|split| !split.test.is_empty());
+        filled.take(used).collect()
     }
 
     /// The first `used` of `count` folds, of about `size` rows: of all classes together, or of
-    /// each of `pairs` apart. A fold that would hold out nothing is left out.
+    /// each of `pairs` apart. A fold that would hold out nothing is left out. If the caller gave
+    /// splits, the folds are all of those.
     pub(super) fn folds(
         &self,
         seed: u64,
@@ -76,18 +97,17 @@ impl<'a> Distinct<'a> {
         size: usize,
         pairs: &[[usize; 2]],
     ) -> Vec<Fold<'a>> {
-        let (data, assigned, mut folds) = (&self.data, self.deal(count, seed), Vec::new());
-        let filled = (0..count).filter(|&fold| assigned.contains(&Some(fold)));
-        for (number, fold) in filled.take(used).enumerate() {
+        let (data, mut folds) = (&self.data, Vec::new());
+        let splits = (self.splits.clone()).unwrap_or_else(|| self.deal(used, count, seed));
+        for (number, split) in splits.iter().enumerate() {
             for index in 0..pairs.len().max(1) {
                 let wanted = |&row: &usize| {
                     pairs
                         .get(index)
                         .is_none_or(|pair| pair.contains(&(data.ids()[row] as usize)))
                 };
-                let (test, train): (Vec<_>, Vec<_>) = (0..data.len())
-                    .filter(wanted)
-                    .partition(|&row| assigned[row] == Some(fold));
+                let [train, test] = [&split.train, &split.test]
+                    .map(|rows| Vec::from_iter(rows.iter().copied().filter(wanted)));
                 let part = |rows: &[usize], folds: usize| {
                     let (part, size) = (
                         data.select(rows),
@@ -150,6 +170,35 @@ impl<'a> Distinct<'a> {
         }
         Ok(chosen)
     }
+}
+
+/// The splits as a search needs them. Every fold must have planes for every class, so a class that
+/// a split would not train on is trained on, and not tested.
+fn usable(splits: &[Split], data: &Dataset) -> Result<Vec<Split>> {
+    let (mut splits, members) = (
+        Split::joined(splits, MOST_SPLITS, data.len()),
+        data.members(),
+    );
+    let class = |row: usize| data.ids()[row] as usize;
+    for Split { train, test } in &mut splits {
+        let mut is_trained = vec![false; members.len()];
+        train.iter().for_each(|&row| is_trained[class(row)] = true);
+        test.retain(|&row| is_trained[class(row)]);
+        let lacking = (0..members.len()).filter(|&class| !is_trained[class]);
+        train.extend(lacking.flat_map(|class| &members[class]));
+        // The distinct rows are in random order, and the caller's may not be.
+        train.sort_unstable();
+        test.sort_unstable();
+    }
+    splits.retain(|split| !split.test.is_empty());
+    if splits.is_empty() {
+        return Err(Error::parameter(
+            "the number of splits that hold out rows of a class that they train on",
+            "1 or more",
+            0,
+        ));
+    }
+    Ok(splits)
 }
 
 /// The value to three digits, so that rounding errors do not reach the chosen ridge.

@@ -17,7 +17,7 @@ pub(crate) use choice::Goal;
 use folds::Distinct;
 
 use crate::calibration::Calibration;
-use crate::{Confusion, Dataset, FeatureMap, Metric, Params, Result};
+use crate::{Confusion, Dataset, FeatureMap, Metric, Params, Result, Split};
 
 /// What a search chose.
 #[derive(Clone, Debug)]
@@ -66,12 +66,17 @@ pub(crate) fn is_open(params: &Params) -> bool {
     params.is_learned() || climb::is_open(params)
 }
 
-/// Tunes and calibrates, on a sample that is weighted to stand for `total` rows.
-pub(crate) fn tune(given: &Params, goal: &Goal, sample: &Dataset, total: usize) -> Result<Tuned> {
-    let (rows, metric) = (
-        &Distinct::new(sample, total, given.seed)?,
-        goal.metric(given),
-    );
+/// Tunes and calibrates, on a sample that is weighted to stand for `total` rows. Without
+/// `splits` of the sample, it deals its own folds.
+pub(crate) fn tune(
+    given: &Params,
+    goal: &Goal,
+    sample: &Dataset,
+    total: usize,
+    splits: Option<&[Split]>,
+) -> Result<Tuned> {
+    let rows = &Distinct::new(sample, total, given.seed, splits)?;
+    let metric = goal.metric(given);
     let Chosen {
         params,
         map,
@@ -102,6 +107,6 @@ pub(crate) fn learned_map(params: &Params, data: &Dataset) -> Result<Option<Feat
     }
     data.rows().check_finite()?;
     let sample = data.sample(params.sample_rows(data.rows().width()), params.seed);
-    let rows = &Distinct::new(&sample, data.count(), params.seed)?;
+    let rows = &Distinct::new(&sample, data.count(), params.seed, None)?;
     Ok(auto::tune(params, None, rows, data.count())?.map)
 }

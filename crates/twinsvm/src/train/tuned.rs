@@ -10,8 +10,8 @@ use crate::params::Size;
 use crate::schema::Schema;
 use crate::search::{self, Goal};
 use crate::{
-    Accumulator, Confusion, Dataset, Error, Label, Landmarks, Metric, Model, Params, Result, Tuned,
-    copy_groups,
+    Accumulator, Confusion, Dataset, Error, Label, Landmarks, Metric, Model, Params, Result, Split,
+    Tuned, copy_groups,
 };
 
 /// Tunes whatever the parameters leave unset, and calibrates the model's probabilities.
@@ -93,21 +93,50 @@ impl Search {
 
     /// Chooses parameters. Large data is sampled.
     pub fn tune(&self, data: &Dataset) -> Result<Tuned> {
+        self.tune_with_splits(data, None)
+    }
+
+    /// Chooses parameters on the caller's `splits` of the rows, if any, in place of shuffled folds.
+    ///
+    /// Copies of a row go where the first goes. A class that a split would not train on is trained
+    /// on and not tested, and more than ten splits are joined into ten.
+    pub fn tune_with_splits(&self, data: &Dataset, splits: Option<&[Split]>) -> Result<Tuned> {
         let params = &self.params;
         params.admit(data)?.check_classes(true)?;
         if !self.has_work() {
             return Ok(Tuned::nothing(params, &self.goal));
         }
         data.rows().check_finite()?;
-        self.tune_on_sample(
-            &data.sample(params.sample_rows(data.rows().width()), params.seed),
+        let size = params.sample_rows(data.rows().width());
+        check_splits(splits, data)?;
+        let splits = splits.map(|splits| {
+            Split::among(
+                splits,
+                &data.sampled_positions(size, params.seed),
+                data.len(),
+            )
+        });
+        self.tune_on_sample_with_splits(
+            &data.sample(size, params.seed),
             data.count(),
+            splits.as_deref(),
         )
     }
 
     /// Chooses parameters for `rows` rows, from the sample that a [`Sampler`](crate::Sampler) drew
     /// of them, with each row's weight multiplied by the rows that it stands for.
     pub fn tune_on_sample(&self, sample: &Dataset, rows: usize) -> Result<Tuned> {
+        self.tune_on_sample_with_splits(sample, rows, None)
+    }
+
+    /// The same, with the caller's `splits` of the sample's rows, if any.
+    pub fn tune_on_sample_with_splits(
+        &self,
+        sample: &Dataset,
+        rows: usize,
+        splits: Option<&[Split]>,
+    ) -> Result<Tuned> {
+        check_splits(splits, sample)?;
         let sample = self.params.admit(sample)?;
         sample.check_classes(true)?;
         self.check_size(rows, sample.rows().width(), sample.classes().len())?;
@@ -115,7 +144,7 @@ impl Search {
             return Ok(Tuned::nothing(&self.params, &self.goal));
         }
         check_costs(&self.goal.costs, sample.classes())?;
-        search::tune(&self.params, &self.goal, &sample, rows)
+        search::tune(&self.params, &self.goal, &sample, rows, splits)
     }
 
     /// Chooses parameters, and fits a model with them to all the rows.
@@ -177,6 +206,10 @@ impl Search {
             .into_iter()
             .collect()
     }
+}
+
+fn check_splits(splits: Option<&[Split]>, data: &Dataset) -> Result<()> {
+    (splits.unwrap_or_default().iter()).try_for_each(|split| split.check(data.len()))
 }
 
 /// Is handed each batch of rows in a pass.
