@@ -1,14 +1,16 @@
 //! From an open file to a model: what `train` does once and `cv` does for each fold.
 
 use anyhow::{Result, anyhow};
-use tabular::{Choices, Labels, Reading, Survey, Table};
+use tabular::{Batch, Choices, Labels, Reading, Survey, Table};
 use twinsvm::schema::Schema;
 use twinsvm::{
-    Accumulator, Error, FeatureMap, Kernel, Model, NumericalError, Params, Search, Tuned, Visit,
+    Accumulator, Dataset, Error, FeatureMap, Kernel, Model, NumericalError, Params, Tuned, Visit,
 };
 
 use crate::describe::column_name;
+use crate::options::GoalOptions;
 use crate::progress::Bar;
+use crate::splits::Keys;
 
 pub struct Fitted {
     pub model: Model,
@@ -17,11 +19,18 @@ pub struct Fitted {
     pub notes: Vec<String>,
 }
 
-/// Learns the schema, tunes what the search leaves open, and fits.
-pub fn afresh(table: &mut Table, choices: &Choices, search: &Search, bar: &Bar) -> Result<Fitted> {
+/// What a search is asked for, beyond the parameters.
+#[derive(Clone, Copy)]
+pub struct Tuning<'a> {
+    pub goal: &'a GoalOptions,
+    pub keys: Option<&'a Keys>,
+}
+
+/// Learns the schema, tunes what the parameters leave open, and fits.
+pub fn afresh(table: &mut Table, choices: &Choices, tuning: Tuning, bar: &Bar) -> Result<Fitted> {
     let survey = table.survey(choices)?;
     let schema = survey.schema.clone();
-    surveyed(table, survey, search, bar).map_err(|error| {
+    surveyed(table, survey, &choices.params, tuning, bar).map_err(|error| {
         let Some(Error::Numerical(NumericalError::OutOfRange { column })) = error.downcast_ref()
         else {
             return error;
@@ -42,7 +51,13 @@ pub fn afresh(table: &mut Table, choices: &Choices, search: &Search, bar: &Bar) 
     })
 }
 
-fn surveyed(table: &mut Table, survey: Survey, search: &Search, bar: &Bar) -> Result<Fitted> {
+fn surveyed(
+    table: &mut Table,
+    survey: Survey,
+    params: &Params,
+    tuning: Tuning,
+    bar: &Bar,
+) -> Result<Fitted> {
     let Survey {
         schema,
         rows,
@@ -50,6 +65,9 @@ fn surveyed(table: &mut Table, survey: Survey, search: &Search, bar: &Bar) -> Re
         sample,
         notes,
     } = survey;
+    let classes: Vec<_> = classes.into_iter().map(|(class, _)| class).collect();
+    let search = tuning.goal.search(params, &classes, &schema)?;
+    let splits = |rows: &Batch, data: &Dataset| tuning.keys?.for_search(rows, data);
     search.check_size(rows, schema.width(), classes.len())?;
     let callback = bar.callback();
     let (tuned, mut reading);
@@ -60,16 +78,16 @@ fn surveyed(table: &mut Table, survey: Survey, search: &Search, bar: &Bar) -> Re
             .dataset()?
             .with_schema(&schema)?
             .with_progress(&callback);
-        tuned = search.tune(&data)?;
+        tuned = search.tune_with_splits(&data, splits(&all, &data).as_deref())?;
         tuned.fit(&data)?
     } else {
-        tuned = search.tune_on_sample(
-            &sample
-                .dataset()?
-                .with_schema(&schema)?
-                .with_progress(&callback),
-            rows,
-        )?;
+        let data = sample
+            .dataset()?
+            .with_schema(&schema)?
+            .with_progress(&callback);
+        tuned =
+            search.tune_on_sample_with_splits(&data, rows, splits(&sample, &data).as_deref())?;
+        drop(data);
         drop(sample);
         reading = Reading::default();
         tuned.fit_in_passes(Some(&schema), |visit| {

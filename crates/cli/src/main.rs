@@ -2,11 +2,14 @@
 
 mod columns;
 mod commands;
+mod decision;
 mod describe;
 mod fit;
 mod options;
 mod progress;
 mod scoring;
+mod sheet;
+mod splits;
 mod store;
 mod terminal;
 

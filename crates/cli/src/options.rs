@@ -6,9 +6,13 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use twinsvm::{Kernel, Landmarks, Method, Metric, Model, Multiclass, Params, Rule, Scale, Search};
+use twinsvm::schema::Schema;
+use twinsvm::{
+    Kernel, Label, Landmarks, Method, Metric, Model, Multiclass, Params, Rule, Scale, Search,
+};
 
 pub use crate::columns::{ColumnOptions, HeaderOption};
+use crate::decision::{Costs, check_probabilities};
 
 /// Parses one of a library enum's spellings, and lists them in the help.
 pub fn one_of<T>(
@@ -28,10 +32,10 @@ pub struct ModelOptions {
     /// The twin SVM [default: ilstsvm]
     #[arg(long, value_parser = one_of(Method::ALL, Method::name))]
     method: Option<Method>,
-    /// The kernel [default: rbf]
+    /// The kernel; auto is learned from the data [default: auto, or rbf with --gamma]
     #[arg(long, value_parser = one_of(Kernel::ALL, Kernel::name))]
     kernel: Option<Kernel>,
-    /// The kernel's gamma [default: tuned]
+    /// The gamma of rbf or poly [default: tuned]
     #[arg(long, value_name = "G")]
     gamma: Option<f64>,
     /// The polynomial kernel's degree [default: 3]
@@ -40,13 +44,14 @@ pub struct ModelOptions {
     /// The polynomial kernel's constant term [default: 1]
     #[arg(long, value_name = "X")]
     coef0: Option<f64>,
-    /// How many rows a kernel keeps as landmarks [default: up to 1000]
+    /// The most landmarks that a kernel has [default: 1000]
     #[arg(long, value_name = "N|all")]
     landmarks: Option<Landmarks>,
     /// Sets c1 and c2 [default: tuned]
     #[arg(long)]
     c: Option<f64>,
-    /// Sets c3 and c4 [default: tuned for ilstsvm and smi-ilstsvm, else 0]
+    /// Sets c3 and c4; with the kernel auto, a multiple of the learned ridge
+    /// [default: tuned for ilstsvm and smi-ilstsvm, else 0]
     #[arg(long, value_name = "R")]
     ridge: Option<f64>,
     /// How hard the first plane pushes the other class away
@@ -67,16 +72,17 @@ pub struct ModelOptions {
     /// How the columns are scaled [default: standard]
     #[arg(long, value_parser = one_of(Scale::ALL, Scale::name))]
     scale: Option<Scale>,
-    /// Give every class the same total weight [default: if tuning finds two classes beyond 10:1]
+    /// Give every class the same total weight [default: no]
     #[arg(long, value_name = "yes|no", hide_possible_values = true)]
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     balanced: Option<bool>,
     /// How more than two classes are told apart [default: pairs]
     #[arg(long, value_parser = one_of(Multiclass::ALL, Multiclass::name))]
     multiclass: Option<Multiclass>,
-    /// What tuning maximises [default: accuracy, or balanced-accuracy with balanced weights]
-    #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
-    metric: Option<Metric>,
+    /// Keep five bytes a row, so that forget refuses a row that was never learned [default: yes]
+    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    ledger: Option<bool>,
     /// Fixes samples, folds and landmarks [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -93,14 +99,9 @@ impl ModelOptions {
             )*};
         }
         given!(method, kernel, gamma, degree, coef0, landmarks, c1 or c, c2 or c, c3 or ridge,
-            c4 or ridge, rule, scale, balanced, multiclass, seed);
+            c4 or ridge, rule, scale, balanced, multiclass, ledger, seed);
         params.check()?;
         Ok(params)
-    }
-
-    /// The search for whatever `params` leaves open.
-    pub fn search(&self, params: &Params) -> Search {
-        (self.metric.into_iter()).fold(Search::new(params.clone()), Search::metric)
     }
 
     /// The parameters of a shard. Those that shape the feature map cannot change.
@@ -141,5 +142,37 @@ impl ModelOptions {
             (base.c3, base.c4) = (None, None);
         }
         self.over(base)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What to aim at")]
+pub struct GoalOptions {
+    /// What tuning aims at; f1 and balanced-accuracy also move the decision
+    /// [default: accuracy, or balanced-accuracy with balanced weights]
+    #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
+    metric: Option<Metric>,
+    #[command(flatten)]
+    costs: Costs,
+    /// Calibrate probabilities although nothing is left to tune; a tuned model always has them
+    #[arg(long, alias = "probabilities")]
+    probability: bool,
+}
+
+impl GoalOptions {
+    /// The search for whatever `params` leaves open.
+    pub fn search(&self, params: &Params, classes: &[Label], schema: &Schema) -> Result<Search> {
+        let search = Search::new(params.clone())
+            .costs(self.costs.among(classes, schema)?)
+            .probability(self.probability);
+        Ok(self.metric.into_iter().fold(search, Search::metric))
+    }
+
+    /// Applies what needs no search to a shard, which has its pattern's calibration or none.
+    pub fn apply(&self, shard: &mut Model, schema: &Schema) -> Result<()> {
+        if self.probability {
+            check_probabilities(shard, "--like with --probability")?;
+        }
+        self.costs.apply(shard, schema)
     }
 }

@@ -1,10 +1,11 @@
 //! Scores a model on a file, and reports the outcome.
 
 use anyhow::Result;
+use experiments::{Evaluation, Figures, Outputs};
 use serde_json::{Value, json};
 use tabular::{Labels, Reading, Table};
 use twinsvm::schema::Schema;
-use twinsvm::{Confusion, Metric, Model};
+use twinsvm::{Confusion, Label, Metric, Model};
 
 use crate::describe::label_json;
 use crate::terminal::{aligned, percent};
@@ -12,13 +13,82 @@ use crate::terminal::{aligned, percent};
 /// Beyond this many classes, only the JSON has the confusion matrix.
 const SHOWN_CLASSES: usize = 30;
 
-pub fn evaluate(table: &mut Table, model: &Model, schema: &Schema) -> Result<(Confusion, Reading)> {
-    let mut confusion = Confusion::default();
-    let reading = table.read(schema, Labels::Required, |batch| {
-        confusion.add(&model.evaluate(&batch.dataset_among(model.classes())?)?);
-        anyhow::Ok(())
-    })?;
-    Ok((confusion, reading))
+/// A model's answer to each row of a file, beside the truth.
+#[derive(Default)]
+pub struct Answers {
+    pub confusion: Confusion,
+    /// The model's, and then any that only the rows have.
+    classes: Vec<Label>,
+    names: Vec<String>,
+    actual: Vec<u32>,
+    predicted: Vec<u32>,
+    weights: Vec<f64>,
+    outputs: Vec<f64>,
+    are_probabilities: bool,
+}
+
+impl Answers {
+    pub fn collect(table: &mut Table, model: &Model, schema: &Schema) -> Result<(Self, Reading)> {
+        let mut answers = Self {
+            classes: model.classes().to_vec(),
+            are_probabilities: model.has_probabilities(),
+            ..Self::default()
+        };
+        let reading = table.read(schema, Labels::Required, |batch| {
+            answers.add(model, &batch.dataset_among(model.classes())?)
+        })?;
+        answers.names = answers.classes.iter().map(|c| schema.spell(c)).collect();
+        Ok((answers, reading))
+    }
+
+    fn add(&mut self, model: &Model, data: &twinsvm::Dataset) -> Result<()> {
+        let predicted = model.predict_ids(data.rows())?;
+        (self.confusion).add(&Confusion::of(
+            data,
+            model.classes(),
+            predicted.iter().copied(),
+        ));
+        self.predicted.extend(predicted);
+        self.outputs.extend(match self.are_probabilities {
+            true => model.probabilities(data.rows())?,
+            false => model.scores(data.rows())?,
+        });
+        let place = |class: &Label| {
+            let known = self.classes.iter().position(|known| known == class);
+            known.unwrap_or_else(|| {
+                self.classes.push(class.clone());
+                self.classes.len() - 1
+            }) as u32
+        };
+        let places: Vec<u32> = data.classes().iter().map(place).collect();
+        (self.actual).extend(data.ids().iter().map(|&id| places[id as usize]));
+        self.weights.extend(data.weights().unwrap_or_default());
+        self.weights.resize(self.actual.len(), 1.0);
+        Ok(())
+    }
+
+    pub fn evaluation(&self) -> Evaluation<'_> {
+        Evaluation {
+            title: "",
+            classes: &self.names,
+            actual: &self.actual,
+            predicted: &self.predicted,
+            weights: Some(&self.weights[..]).filter(|all| all.iter().any(|&weight| weight != 1.0)),
+            outputs: match self.are_probabilities {
+                true => Outputs::Probabilities(&self.outputs),
+                false => Outputs::Scores(&self.outputs),
+            },
+            importances: &[],
+        }
+    }
+
+    /// The figures that need more than the labels. A model of one class has none.
+    pub fn figures(&self) -> Result<Figures> {
+        match self.outputs.len() > self.actual.len() {
+            true => Ok(self.evaluation().figures()?),
+            false => Ok(Figures::default()),
+        }
+    }
 }
 
 fn matrix(confusion: &Confusion) -> Vec<Vec<u64>> {
@@ -32,7 +102,7 @@ fn matrix(confusion: &Confusion) -> Vec<Vec<u64>> {
     classes.clone().map(row).collect()
 }
 
-pub fn lines(confusion: &Confusion, schema: &Schema) -> Vec<String> {
+pub fn lines(confusion: &Confusion, ranked: Figures, schema: &Schema) -> Vec<String> {
     let names: Vec<String> = confusion
         .classes()
         .iter()
@@ -45,8 +115,18 @@ pub fn lines(confusion: &Confusion, schema: &Schema) -> Vec<String> {
             "balanced accuracy: {}",
             percent(confusion.score(Metric::BalancedAccuracy))
         ),
-        String::new(),
     ];
+    let of_class = match &names[..] {
+        [_, later] => format!(" (for {later})"),
+        _ => String::new(),
+    };
+    lines.extend(ranked.auc.map(|auc| format!("AUC: {}", percent(auc))));
+    lines.extend(
+        (ranked.average_precision)
+            .map(|mean| format!("average precision: {}{of_class}", percent(mean))),
+    );
+    lines.extend(ranked.log_loss.map(|loss| format!("log loss: {loss:.4}")));
+    lines.push(String::new());
     let mut figures = vec![
         ["class", "rows", "precision", "recall", "F1"]
             .map(String::from)
@@ -78,7 +158,7 @@ pub fn lines(confusion: &Confusion, schema: &Schema) -> Vec<String> {
     lines
 }
 
-pub fn json(confusion: &Confusion) -> Value {
+pub fn json(confusion: &Confusion, ranked: Figures) -> Value {
     let figures = |(i, class)| {
         json!({
             "class": label_json(class),
@@ -92,6 +172,9 @@ pub fn json(confusion: &Confusion) -> Value {
         "rows": confusion.total() as u64,
         "accuracy": confusion.accuracy(),
         "balanced_accuracy": confusion.score(Metric::BalancedAccuracy),
+        "auc": ranked.auc,
+        "average_precision": ranked.average_precision,
+        "log_loss": ranked.log_loss,
         "classes": confusion.classes().iter().map(label_json).collect::<Value>(),
         "per_class": confusion.classes().iter().enumerate().map(figures).collect::<Value>(),
         "confusion": matrix(confusion),

@@ -25,7 +25,7 @@ mod text;
 pub use bench::{Bench, FoldResult, compare};
 pub use comparison::{Cell, Comparison, Entrant, Ranking, Scope, Scores, Shape, Skipped};
 pub use error::Error;
-pub use evaluation::{Evaluation, Outputs};
+pub use evaluation::{Evaluation, Figures, Outputs};
 pub use measure::{Answers, Measure};
 pub use plot::plot;
 pub use protocol::{Chosen, Contender, Protocol, Split};

@@ -4,26 +4,38 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use experiments::Figures;
 use serde_json::json;
 use tabular::{Choices, Labels, Survey, Table};
-use twinsvm::{Confusion, Dataset, Params, Rows, copy_groups};
+use twinsvm::{Confusion, Dataset, Params, Rows, Split, copy_groups};
 
-use crate::options::{ColumnOptions, ModelOptions};
+use crate::fit::{self, Tuning};
+use crate::options::{ColumnOptions, GoalOptions, ModelOptions};
 use crate::progress::Bar;
+use crate::scoring::{self, Answers};
+use crate::splits::{Keys, SplitOptions};
+use crate::store;
 use crate::terminal::{Reporting, percent, tell};
-use crate::{fit, scoring, store};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  twinsvm cv customers.csv --folds 10
+  twinsvm cv visits.csv --group patient
+  twinsvm cv orders.csv --time date --metric auc")]
 pub struct Cv {
     /// The training file
     data: PathBuf,
-    /// The number of stratified folds
+    /// The number of folds
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
     folds: u32,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
     model: ModelOptions,
+    #[command(flatten)]
+    goal: GoalOptions,
+    #[command(flatten)]
+    splits: SplitOptions,
     #[command(flatten)]
     columns: ColumnOptions,
 }
@@ -34,7 +46,12 @@ impl Cv {
     pub fn run(self) -> Result<()> {
         let (params, bar) = (self.model.over(Params::default())?, Bar::new());
         let mut table = self.columns.header.open(&self.data, None, &bar)?;
-        let choices = self.columns.choices(&params);
+        let mut choices = self.columns.choices(&params);
+        let keys = self.splits.read(&mut table, &mut choices)?;
+        let tuning = Tuning {
+            goal: &self.goal,
+            keys: keys.as_ref(),
+        };
         let survey = table.survey(&choices)?;
         let repeated = survey.classes.iter().filter(|&&(_, rows)| rows > 1).count();
         ensure!(
@@ -43,44 +60,63 @@ impl Cv {
             table.name(),
             twinsvm::Error::TooFewRows
         );
-        let assigned = assign_folds(&mut table, &survey, self.folds as usize, params.seed)?;
-        let folds = assigned.iter().max().map_or(0, |last| last + 1);
+        let (splits, rows) = split(
+            &mut table,
+            &survey,
+            tuning.keys,
+            self.folds as usize,
+            params.seed,
+        )?;
+        let marked = |listed: &[usize]| {
+            let mut marks = vec![false; rows];
+            listed.iter().for_each(|&row| marks[row] = true);
+            Some(marks)
+        };
+        let folds = splits.len();
         let choices = Choices {
             roles: Some(survey.schema.clone()),
             ..choices
         };
 
-        let (mut all, mut accuracies) = (Confusion::default(), Vec::new());
-        for fold in 0..folds {
+        let (mut all, mut accuracies, mut figures) = (Confusion::default(), Vec::new(), Vec::new());
+        for (fold, Split { train, test }) in splits.iter().enumerate() {
             let name = format!("fold {} of {folds}", fold + 1);
             bar.within(format!("{name}: "));
-            table.select_rows(Some(assigned.iter().map(|&f| f != fold).collect()));
-            let model = fit::afresh(&mut table, &choices, &self.model.search(&params), &bar)
+            table.select_rows(marked(train));
+            let model = fit::afresh(&mut table, &choices, tuning, &bar)
                 .context(name)?
                 .model;
-            table.select_rows(Some(assigned.iter().map(|&f| f == fold).collect()));
-            let (confusion, _) = scoring::evaluate(&mut table, &model, &store::schema(&model)?)?;
-            accuracies.push(confusion.accuracy());
-            all.add(&confusion);
+            table.select_rows(marked(test));
+            let (answers, _) = Answers::collect(&mut table, &model, &store::schema(&model)?)?;
+            accuracies.push(answers.confusion.accuracy());
+            figures.push((answers.figures()?, answers.confusion.total()));
+            all.add(&answers.confusion);
         }
         bar.clear();
         survey.notes.iter().for_each(|note| tell("note", note));
 
-        let deviation = experiments::std_dev(&accuracies);
+        let (deviation, figures) = (experiments::std_dev(&accuracies), Figures::mean(&figures));
         let mut lines = vec![format!(
             "folds: {folds}, whose accuracies have a standard deviation of {}",
             percent(deviation)
         )];
-        lines.extend(scoring::lines(&all, &survey.schema));
-        let mut json = scoring::json(&all);
+        lines.extend(scoring::lines(&all, figures, &survey.schema));
+        let mut json = scoring::json(&all, figures);
         json["folds"] = json!(accuracies);
         json["accuracy_std"] = json!(deviation);
         self.reporting.print(&lines, &json)
     }
 }
 
-/// The library's folds, in which copies of a row stay together.
-fn assign_folds(table: &mut Table, survey: &Survey, folds: usize, seed: u64) -> Result<Vec<usize>> {
+/// The splits, and the number of rows. Without `keys` they are the library's folds, in which copies
+/// of a row stay together.
+fn split(
+    table: &mut Table,
+    survey: &Survey,
+    keys: Option<&Keys>,
+    folds: usize,
+    seed: u64,
+) -> Result<(Vec<Split>, usize)> {
     let classes: Vec<_> = survey
         .classes
         .iter()
@@ -97,11 +133,10 @@ fn assign_folds(table: &mut Table, survey: &Survey, folds: usize, seed: u64) -> 
         anyhow::Ok(())
     })?;
     let blanks = vec![0.0; ids.len()];
-    Ok(
-        Dataset::from_ids(Rows::new(&blanks, 1)?, classes, ids)?.grouped_folds(
-            &copy_groups(fingerprints),
-            folds,
-            seed,
-        ),
-    )
+    let data = Dataset::from_ids(Rows::new(&blanks, 1)?, classes, ids)?;
+    let splits = match keys {
+        Some(keys) => keys.of_file(&data, folds),
+        None => Split::of_folds(&data.grouped_folds(&copy_groups(fingerprints), folds, seed)),
+    };
+    Ok((splits, data.len()))
 }

@@ -8,15 +8,20 @@ use serde_json::{Value, json};
 use twinsvm::schema::{Column, Role, Schema};
 use twinsvm::{Kernel, Plane};
 
-use crate::describe::{column_name, encoded_names, label_json, listed, model_json, model_lines};
+use crate::describe::{
+    column_name, encoded_names, importances, label_json, listed, model_json, model_lines,
+};
 use crate::store;
-use crate::terminal::{Reporting, aligned};
+use crate::terminal::{Reporting, aligned, percent};
 
 /// Beyond this many planes or columns, only the JSON has them.
 const SHOWN_PLANES: usize = 6;
 const SHOWN_COLUMNS: usize = 100;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  twinsvm inspect churn.model
+  twinsvm inspect churn.model --json")]
 pub struct Inspect {
     /// The model file
     model: PathBuf,
@@ -30,7 +35,11 @@ impl Inspect {
         let (mut lines, mut json) = (model_lines(&model, &schema), model_json(&model, &schema));
         lines.push(format!(
             "can learn, forget and merge: {}",
-            if model.can_learn() { "yes" } else { "no" }
+            match (model.can_learn(), model.params().auto_window) {
+                (true, false) => "yes",
+                (true, true) => "only learn",
+                (false, _) => "no",
+            }
         ));
         json["sparse_base"] = json!(schema.sparse_base());
         match schema.sparse_base() {
@@ -45,7 +54,13 @@ impl Inspect {
                     .collect();
             }
         }
-        if model.params().kernel == Some(Kernel::Linear) {
+        let shares = importances(&model, &schema)?;
+        if !shares.is_empty() {
+            lines.extend(importance_lines(&shares));
+            let shares = shares.into_iter().map(|(name, share)| (name, json!(share)));
+            json["importance"] = Value::Object(shares.collect());
+        }
+        if model.params().kernel == Some(Kernel::Linear) && !model.params().auto_window {
             let (names, planes) = in_file_units(&schema, model.planes());
             lines.extend(plane_lines(&schema, &names, &planes));
             let plane = |plane: &Plane| {
@@ -57,6 +72,20 @@ impl Inspect {
         }
         self.reporting.print(&lines, &json)
     }
+}
+
+fn importance_lines(shares: &[(String, f64)]) -> Vec<String> {
+    let mut rows = vec![vec!["column".to_owned(), "importance".to_owned()]];
+    let shown = shares.iter().take(SHOWN_COLUMNS);
+    rows.extend(shown.map(|(name, share)| vec![name.clone(), percent(*share)]));
+    let mut lines = [vec![String::new()], aligned(&rows)].concat();
+    if shares.len() > SHOWN_COLUMNS {
+        lines.push(format!(
+            "and {} more (--json lists them)",
+            shares.len() - SHOWN_COLUMNS
+        ));
+    }
+    lines
 }
 
 fn column_lines(schema: &Schema) -> Vec<String> {

@@ -5,16 +5,21 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use twinsvm::Params;
+use twinsvm::schema::Schema;
+use twinsvm::{Metric, Params, Tuned};
 
 use crate::describe::{model_json, model_lines, reading_notes};
-use crate::fit::{self, Fitted};
-use crate::options::{ColumnOptions, ModelOptions};
+use crate::fit::{self, Fitted, Tuning};
+use crate::options::{ColumnOptions, GoalOptions, ModelOptions};
 use crate::progress::Bar;
+use crate::splits::SplitOptions;
 use crate::store::{self, Claim};
 use crate::terminal::{Reporting, counted, percent};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  twinsvm train customers.csv -o churn.model
+  twinsvm train customers.csv -o churn.model --label churned --ignore name --cost yes=5")]
 pub struct Train {
     /// The training file
     data: PathBuf,
@@ -31,6 +36,10 @@ pub struct Train {
     reporting: Reporting,
     #[command(flatten)]
     model: ModelOptions,
+    #[command(flatten)]
+    goal: GoalOptions,
+    #[command(flatten)]
+    splits: SplitOptions,
     #[command(flatten)]
     columns: ColumnOptions,
 }
@@ -59,27 +68,24 @@ impl Train {
         let mut lines = vec![format!("read {source}")];
         lines.extend(notes.iter().map(|note| format!("  {note}")));
         lines.extend(model_lines(&model, &schema));
-        lines.extend(tuned.iter().map(|tuned| {
-            let Some(score) = tuned.score.map(percent) else {
-                return "tuned: nothing, as no row could be held out".into();
-            };
-            let tried = counted(tuned.candidates, "candidate");
-            let scope = if tuned.pairs_only {
-                " within close pairs of classes"
-            } else {
-                ""
-            };
-            format!(
-                "tuned: best of {tried}, {} {score}{scope} (optimistic; see twinsvm cv)",
-                tuned.metric
-            )
-        }));
+        lines.extend(tuned.iter().flat_map(|tuned| search_lines(tuned, &schema)));
         lines.push(format!("saved {}", self.output.display()));
         let mut json = model_json(&model, &schema);
         json["notes"] = json!(notes);
         json["missing"] = json!(reading.filled.iter().sum::<u64>());
         json["tuned"] = json!(tuned.map(|tuned| {
-            json!({"metric": tuned.metric.name(), "score": tuned.score, "pairs_only": tuned.pairs_only, "candidates": tuned.candidates})
+            let recalls = tuned.confusion.as_ref().map(|confusion| {
+                let recall =
+                    |class| (confusion.support(class) > 0.0).then(|| confusion.recall(class));
+                Vec::from_iter((0..confusion.classes().len()).map(recall))
+            });
+            json!({
+                "metric": tuned.metric.name(),
+                "score": tuned.score,
+                "pairs_only": tuned.pairs_only,
+                "candidates": tuned.candidates,
+                "recall": recalls,
+            })
         }));
         self.reporting.print_done(&lines, &json);
         Ok(())
@@ -92,12 +98,13 @@ impl Train {
             None => {
                 let params = self.model.over(Params::default())?;
                 table = header.open(&self.data, None, &bar)?;
-                fit::afresh(
-                    &mut table,
-                    &self.columns.choices(&params),
-                    &self.model.search(&params),
-                    &bar,
-                )?
+                let mut choices = self.columns.choices(&params);
+                let keys = self.splits.read(&mut table, &mut choices)?;
+                let tuning = Tuning {
+                    goal: &self.goal,
+                    keys: keys.as_ref(),
+                };
+                fit::afresh(&mut table, &choices, tuning, &bar)?
             }
             Some(like) => {
                 let (pattern, schema) = store::load_for_labels(like)?;
@@ -109,9 +116,38 @@ impl Train {
                     .check_against(&schema)
                     .map_err(anyhow::Error::msg)?;
                 table = header.open(&self.data, Some(&schema), &bar)?;
-                fit::like(&mut table, &pattern, &schema, &params, &bar)?
+                let mut fitted = fit::like(&mut table, &pattern, &schema, &params, &bar)?;
+                self.goal.apply(&mut fitted.model, &schema)?;
+                fitted
             }
         };
         Ok((format!("{} ({})", table.name(), table.format()), fitted))
     }
+}
+
+/// How the chosen model did on the rows that the search held out.
+fn search_lines(tuned: &Tuned, schema: &Schema) -> Vec<String> {
+    let score = match tuned.score {
+        None => return vec!["tuned: nothing, as no row could be held out".into()],
+        Some(loss) if tuned.metric == Metric::LogLoss => format!("{loss:.4}"),
+        Some(score) => percent(score),
+    };
+    let scope = match tuned.pairs_only {
+        true => " within close pairs of classes",
+        false => "",
+    };
+    let mut lines = vec![format!(
+        "tuned: best of {}, {} {score}{scope} (optimistic; see twinsvm cv)",
+        counted(tuned.candidates, "candidate"),
+        tuned.metric
+    )];
+    if let Some(confusion) = &tuned.confusion {
+        let recall = |(id, class)| match confusion.support(id) > 0.0 {
+            true => format!("{} {}", schema.spell(class), percent(confusion.recall(id))),
+            false => format!("{} not tested", schema.spell(class)),
+        };
+        let recalls: Vec<_> = confusion.classes().iter().enumerate().map(recall).collect();
+        lines.push(format!("recall on held-out rows: {}", recalls.join(", ")));
+    }
+    lines
 }

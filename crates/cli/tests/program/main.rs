@@ -1,5 +1,6 @@
 //! The program, run as a user runs it.
 
+mod decisions;
 mod docs;
 mod files;
 mod models;

@@ -1,10 +1,12 @@
 //! One page on how a model did on labelled rows.
 
 mod curves;
+mod figures;
 
 use maud::{Markup, html};
 use twinsvm::{Confusion, Metric, Ranking};
 
+pub use self::figures::Figures;
 use crate::Error;
 use crate::measure::Truth;
 use crate::page::{figure, page};
@@ -52,8 +54,7 @@ impl Evaluation<'_> {
     ///
     /// If there are no rows, the lengths disagree, or a class, weight or output is out of range.
     pub fn html(&self) -> Result<String, Error> {
-        let (outputs, width) = self.checked_outputs()?;
-        let rankings = Ranking::by_class(outputs, self.actual, width, self.weights)?;
+        let rankings = self.rankings()?;
         let truth = Truth {
             ids: self.actual.to_vec(),
             weights: self.weights.map(Vec::from),
@@ -66,7 +67,7 @@ impl Evaluation<'_> {
                 @if self.weights.is_some() { " Every figure counts a row by its weight." } }
         };
         let body = html! {
-            (self.headline(&counts, &rankings))
+            (self.headline(&counts, Figures::of(self, &rankings)))
             (self.classes_table(&counts, &rankings).html())
             h2 { "Curves" }
             (figure(curves.svg(), &caption))
@@ -75,6 +76,25 @@ impl Evaluation<'_> {
             (self.important_columns())
         };
         Ok(page(&printable(self.title), introduction, body))
+    }
+
+    /// The AUC, the average precision and the log loss.
+    ///
+    /// # Errors
+    ///
+    /// As for [`html`](Self::html).
+    pub fn figures(&self) -> Result<Figures, Error> {
+        Ok(Figures::of(self, &self.rankings()?))
+    }
+
+    fn rankings(&self) -> Result<Vec<(usize, Ranking)>, Error> {
+        let (outputs, width) = self.checked_outputs()?;
+        Ok(Ranking::by_class(
+            outputs,
+            self.actual,
+            width,
+            self.weights,
+        )?)
     }
 
     /// The outputs, and how many each row has.
@@ -115,12 +135,7 @@ impl Evaluation<'_> {
         shortened(&printable(&self.classes[class]), 30)
     }
 
-    fn headline(&self, counts: &Confusion, rankings: &[(usize, Ranking)]) -> Markup {
-        let mean = |figure: fn(&Ranking) -> Option<f64>| {
-            let figures = rankings.iter().filter_map(|(_, ranking)| figure(ranking));
-            let figures: Vec<f64> = figures.collect();
-            (!figures.is_empty()).then(|| crate::stats::mean(&figures))
-        };
+    fn headline(&self, counts: &Confusion, ranked: Figures) -> Markup {
         let figures = [
             ("accuracy", Some(counts.accuracy())),
             (
@@ -128,13 +143,15 @@ impl Evaluation<'_> {
                 Some(counts.score(Metric::BalancedAccuracy)),
             ),
             ("F1", Some(counts.score(Metric::F1))),
-            ("AUC", mean(Ranking::auc)),
-            ("average precision", mean(Ranking::average_precision)),
+            ("AUC", ranked.auc),
+            ("average precision", ranked.average_precision),
         ];
         html! {
             div.figures { @for (name, value) in figures {
                 @if let Some(value) = value { div { b { (percent(value)) "%" } (name) } }
-            } }
+            }
+                @if let Some(loss) = ranked.log_loss { div { b { (significant(loss, 3)) } "log loss" } }
+            }
             p.note { @match self.classes.len() {
                 2 => { "F1, AUC and average precision are for finding “" (self.name(1)) "”." }
                 _ => { "F1, AUC and average precision are means over the classes, each against the rest." }

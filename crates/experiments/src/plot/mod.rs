@@ -37,12 +37,17 @@ const MOST_KEYS: usize = 40;
 ///
 /// # Errors
 ///
-/// If the model cannot score the rows.
+/// If the model cannot score the rows, or has an automatic window and so no planes.
 pub fn plot(
     model: &Model,
     data: &Dataset,
     feature_names: &[impl AsRef<str>],
 ) -> Result<String, Error> {
+    if model.params().auto_window {
+        return Err(Error::Setting(
+            "a model with an automatic window has no planes to draw".into(),
+        ));
+    }
     let mut summary = format!(
         "{}% correct on {} rows",
         percent(accuracy(model, data)?),
