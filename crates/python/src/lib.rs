@@ -2,6 +2,7 @@
 
 mod compare;
 mod convert;
+mod decisions;
 mod descent;
 mod model;
 mod params;
@@ -18,6 +19,13 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     threads::adopt_current_thread()?;
     threads::guard_forks(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(decisions::calibrate, module)?)?;
+    module.add_function(wrap_pyfunction!(decisions::deciding, module)?)?;
+    module.add_function(wrap_pyfunction!(decisions::importances, module)?)?;
+    module.add_function(wrap_pyfunction!(decisions::input_positions, module)?)?;
+    module.add_function(wrap_pyfunction!(decisions::reasons, module)?)?;
+    module.add_function(wrap_pyfunction!(decisions::search, module)?)?;
+    module.add_function(wrap_pyfunction!(decisions::stated_costs, module)?)?;
     module.add_class::<compare::Bench>()?;
     module.add_class::<descent::Filter>()?;
     module.add_class::<descent::Regression>()?;

@@ -65,9 +65,14 @@ pub fn class_weights(pairs: Vec<(Bound<PyAny>, f64)>) -> PyResult<BTreeMap<Label
 /// The search for whatever the settings leave open.
 pub fn search(settings: &Bound<PyDict>) -> PyResult<Search> {
     let metric = choice(settings, "scoring")?;
+    let search = Search::new(read(settings)?).costs(costs(settings)?);
     Ok(metric
         .into_iter()
-        .fold(Search::new(read(settings)?), Search::metric))
+        .fold(search.probability(true), Search::metric))
+}
+
+pub fn costs(settings: &Bound<PyDict>) -> PyResult<BTreeMap<Label, f64>> {
+    class_weights(setting(settings, "costs")?.unwrap_or_default())
 }
 
 /// The method's name, and the keyword arguments of an estimator with these parameters.

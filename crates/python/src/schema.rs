@@ -4,8 +4,8 @@ use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use tabular::Frame;
+use twinsvm::Dataset;
 use twinsvm::schema::{Column, Role};
-use twinsvm::{Dataset, Search};
 
 use crate::convert::{Batch, Floats, rows, value_error};
 use crate::model::Model;
@@ -19,7 +19,7 @@ type Jobs = Option<isize>;
 pub struct Schema(twinsvm::schema::Schema);
 
 impl Schema {
-    fn run<T: Send>(
+    pub fn run<T: Send>(
         &self,
         batch: &Batch,
         jobs: Jobs,
@@ -90,27 +90,6 @@ impl Schema {
         let work = params::row_work(&params, batch.shape());
         self.run(&batch, jobs, work, |data| {
             Ok(params.start_stream(data)?.into())
-        })
-    }
-
-    /// The tuned model, its score in the search, and the name of the metric.
-    fn search(
-        &self,
-        settings: &Bound<PyDict>,
-        batch: Batch,
-        jobs: Jobs,
-    ) -> PyResult<(Model, Option<f64>, String)> {
-        let mut search = Search::new(params::read(settings)?);
-        if let Some(metric) = params::choice(settings, "scoring")? {
-            search = search.metric(metric);
-        }
-        self.run(&batch, jobs, usize::MAX, |data| {
-            let tuned = search.tune(data)?;
-            Ok((
-                tuned.fit(data)?.into(),
-                tuned.score,
-                tuned.metric.name().replace('-', "_"),
-            ))
         })
     }
 }

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -9,15 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
 
 from . import _frames, _inputs, _native
 from ._inputs import Batch, Floats, Label, Seed
 
-Kernel: TypeAlias = Literal["rbf", "linear", "poly"]
+Kernel: TypeAlias = Literal["auto", "rbf", "linear", "poly"]
 Rule: TypeAlias = Literal["residual", "distance"]
 Scale: TypeAlias = Literal["standard", "none"]
 Multiclass: TypeAlias = Literal["pairs", "rest"]
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+Costs: TypeAlias = Mapping[Any, float] | None
+Splits: TypeAlias = list[tuple[NDArray[np.uintp], NDArray[np.uintp]]]
 
 _NEVER = -1e30
 """The score of a class without rows: below any other, yet finite, as metrics need."""
@@ -46,21 +51,46 @@ class Report(NamedTuple):
     rebuilds: int
 
 
+class Reason(NamedTuple):
+    """A column, by name or else by position, and how far it moved a row's score.
+
+    The effect is positive if the column speaks for the row's predicted class.
+    """
+
+    column: str | int
+    effect: float
+
+
+def _has_probabilities(estimator: "Classifier") -> bool:
+    if hasattr(estimator, "_model"):
+        found = estimator._model.has_probabilities()
+    else:
+        found = estimator._calibrates() or getattr(estimator, "window", None) == "auto"
+    if not found:
+        raise AttributeError("predict_proba needs a model that was fitted with probability=True")
+    return found
+
+
 class Classifier(ClassifierMixin, BaseEstimator):
     """A twin SVM.
 
     Parameters
     ----------
-    kernel : "rbf", "linear" or "poly", which is (gamma x·z + coef0) ** degree.
+    kernel : "rbf", "linear", "poly", which is (gamma x·z + coef0) ** degree, or "auto", which is
+        learned from the data.
     gamma : The kernel's γ. None is 1 / features.
     landmarks : The most training rows that a kernel keeps, or "all".
     c : How hard each plane pushes the other class away. None is ¼, or 2⁻⁶ if linear.
     ridge : None is ⅛, or ½ if linear, for ILSTSVM and SMIILSTSVM, and otherwise 0.
+        With "auto" it multiplies the learned ridge, and both c and ridge default to 1.
     c1, c2, c3, c4 : c and ridge for each plane, the later class's first; they override both.
     rule : The nearer plane wins, by "residual" |f(x)| (also None) or "distance" |f(x)| / ‖w‖.
     scale : "standard" standardises the columns inside the model; "none" does not.
     multiclass : "pairs" of classes vote, or one plane a class faces the "rest".
     class_weight : "balanced", or a weight for each label.
+    probability : Calibrates `predict_proba` by cross-validation, which takes a few more fits.
+    costs : What it costs to miss a row of a label, if not 1. This implies ``probability``, and
+        the model predicts the class whose probability times its cost is largest.
     window : A stream keeps only this many of its latest rows, or with "auto" chooses its own
         memory, gamma, c and ridge as the data drifts.
     ledger : Keeps five bytes a row, so that forgetting a row that was never learned is refused.
@@ -71,6 +101,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_, n_features_in_, feature_names_in_ : As in scikit-learn.
+    feature_importances_ : Each column's share in the model's scores.
     planes_ : A list of `Plane`.
     landmarks_ : The rows that a kernel keeps, one for each entry of a plane's w.
     report_ : A `Report`.
@@ -91,7 +122,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        kernel: Kernel = "rbf",
+        kernel: Kernel | None = "rbf",
         gamma: float | None = None,
         degree: int = 3,
         coef0: float = 1.0,
@@ -106,6 +137,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scale: Scale = "standard",
         multiclass: Multiclass = "pairs",
         class_weight: ClassWeight = None,
+        probability: bool = False,
+        costs: Costs = None,
         window: int | Literal["auto"] | None = None,
         ledger: bool = True,
         tolerance: float = 1e-4,
@@ -128,6 +161,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.scale = scale
         self.multiclass = multiclass
         self.class_weight = class_weight
+        self.probability = probability
+        self.costs = costs
         self.window = window
         self.ledger = ledger
         self.tolerance = tolerance
@@ -147,20 +182,49 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Fits the planes. A weight of 2 is the row twice, and 0 leaves it out.
 
         ``like`` is a fitted model whose feature map (scaler, kernel and landmarks) this one will
-        share, so that the two can merge.
+        share, so that the two can merge. If their parameters agree, they share probabilities too.
         """
         targets = _inputs.targets(y)
         self._check_class_weight(targets)
         if like is None:
             return self._train("fit", X, y, sample_weight)
-        batch = self._batch(like._rows(X), targets, sample_weight)
-        model = _native.Model.fit(self._settings(), batch, like._model, self.n_jobs)
-        return self._adopt(model, targets.dtype)
+        return self._fit_like(like, self._settings(), X, targets, sample_weight)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row. A data frame's columns are matched by name."""
-        (ids, classes), _ = self._answer(self._fitted().predict_ids, X)
+    def predict(self, X: Any, *, threshold: float | None = None) -> NDArray[Any]:
+        """The class of each row. A data frame's columns are matched by name.
+
+        With a ``threshold``, it is ``classes_[1]`` where its probability is above that.
+        """
+        model = self._fitted()
+        if threshold is not None:
+            model = _native.deciding({"threshold": threshold}, model)
+        (ids, classes), _ = self._answer(model.predict_ids, X)
         return self._class_array(classes).take(ids)
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of ``classes_``. Costs move the decision, and not these."""
+        (flat, classes), rows = self._answer(self._fitted().probabilities, X)
+        shares, listed = flat.reshape(len(rows), -1), self._with_announced(classes)
+        if len(listed) == len(classes):
+            return shares
+        padded = np.zeros((len(rows), len(listed)))
+        padded[:, [listed.index(label) for label in classes]] = shares
+        return padded
+
+    def explain(self, X: Any, n: int = 3) -> list[list[Reason]]:
+        """For each row, the ``n`` columns that moved it most, the strongest first."""
+        if not isinstance(n, Integral) or n < 1:
+            raise ValueError(f"n must be a whole number of 1 or more, not {n!r}")
+        found, rows = self._answer(partial(_native.reasons, self._fitted(), n), X)
+        names: list[Any] = self._names or [
+            self._numbering[place] if self._numbering else place for place in self._input_places()
+        ]
+        columns, effects = (part.reshape(len(rows), -1).tolist() for part in found)
+        return [
+            [Reason(names[column], effect) for column, effect in zip(*row, strict=True)]
+            for row in zip(columns, effects, strict=True)
+        ]
 
     def decision_function(self, X: Any) -> Floats:
         """With two classes one score a row, positive for ``classes_[1]``; else one a class."""
@@ -187,6 +251,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._class_array(self._with_announced(self._fitted().classes()))
 
     @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share in how much the scores vary. One that was left out has 0."""
+        model, shares = self._fitted(), np.zeros(self.n_features_in_)
+        if getattr(self, "window", None) == "auto":
+            raise AttributeError('a model with window="auto" has no feature_importances_')
+        shares[self._input_places()] = _native.importances(model, self.n_jobs)
+        return shares
+
+    @property
     def planes_(self) -> list[Plane]:
         """Two planes for each pair of classes, or one for each class against the rest."""
         return [Plane(*plane) for plane in self._fitted().planes()]
@@ -206,6 +279,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise _inputs.not_fitted(self)
         return self._model
 
+    def _input_places(self) -> list[int]:
+        """Where the model's inputs are among this estimator's, of which some may be left out."""
+        places = _native.input_positions(self._model)
+        return places if len(places) < self.n_features_in_ else list(range(len(places)))
+
+    def _calibrates(self) -> bool:
+        return bool(self.probability or self.costs)
+
+    def _recipe(self) -> tuple[str, dict[str, Any]]:
+        """The method's name, and the parameters that fit this very model again."""
+        method, params = self._model.params()
+        if self._model.has_probabilities() and params["window"] != "auto":
+            params["probability"] = True
+        params["costs"] = dict(_native.stated_costs(self._model))
+        for name in ("costs", "class_weight"):
+            if isinstance(params[name], dict) and self.classes_.dtype == bool:
+                params[name] = {key == "True": value for key, value in params[name].items()}
+        if not params["costs"]:
+            del params["costs"]
+        return method, params
+
     def _class_array(self, classes: list[Label]) -> NDArray[Any]:
         known, array = self._classes
         if classes != known:
@@ -220,12 +314,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         weight = self.class_weight
         if not (weight is None or isinstance(weight, Mapping) or weight == "balanced"):
             raise ValueError(f'class_weight must be "balanced", a dict or None, not {weight!r}')
+        if not (self.costs is None or isinstance(self.costs, Mapping)):
+            raise ValueError(f"costs must be a dict or None, not {self.costs!r}")
+        if self.costs and getattr(self, "window", None) == "auto":
+            raise ValueError('costs do not apply to a model with window="auto"')
         factors = weight.items() if isinstance(weight, Mapping) else ()
         return {
             "method": getattr(self, "_method", None),
             **vars(self),
             "balanced": None if weight is None else weight == "balanced",
             "class_weights": [(_inputs.as_label(key), factor) for key, factor in factors],
+            "costs": [(_inputs.as_label(key), cost) for key, cost in (self.costs or {}).items()],
             "random_state": _inputs.seed(self.random_state),
         }
 
@@ -252,8 +351,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self._check_class_weight(targets, more_to_come=True)
         return rows, ids, classes, weights
 
+    def _fit_like(
+        self, like: "Classifier", settings: dict[str, Any], X: Any, y: Any, sample_weight: Any
+    ) -> Self:
+        batch = self._batch(like._rows(X), y, sample_weight)
+        model = _native.Model.fit(settings, batch, like._model, self.n_jobs)
+        return self._adopt(self._with_costs(model), y.dtype)
+
+    def _with_costs(self, model: _native.Model) -> _native.Model:
+        """A model that got its calibration from another, as this estimator's parameters want it."""
+        if self._calibrates() and not model.has_probabilities():
+            raise ValueError(
+                "probabilities need a calibration: like must have one, and the same method, "
+                "c, ridge, rule, multiclass and class_weight as this estimator"
+            )
+        return _native.deciding(self._settings(), model) if self.costs else model
+
     def _train(
-        self, how: Literal["fit", "start_stream", "search"], X: Any, y: Any, sample_weight: Any
+        self,
+        how: Literal["fit", "start_stream", "search"],
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        splits: Splits | None = None,
     ) -> Self:
         """Fits afresh. A table gets its schema as a file does, so that both give one model."""
         targets, settings = _inputs.targets(y), self._settings()
@@ -263,11 +383,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         def train(schema: _native.Schema | None, rows: Floats) -> None:
             batch = self._batch(rows, targets, sample_weight)
-            if schema is None:
+            if schema is not None and how == "search":
+                found = _native.search(settings, batch, schema, splits, self.n_jobs)
+                model, self.best_score_, self.scoring_ = found
+            elif self._calibrates() and self.window != "auto":
+                model = _native.calibrate(settings, batch, schema, self.n_jobs)
+            elif schema is None:
                 like = (None,) if how == "fit" else ()
                 model = getattr(_native.Model, how)(settings, batch, *like, self.n_jobs)
-            elif how == "search":
-                model, self.best_score_, self.scoring_ = schema.search(settings, batch, self.n_jobs)
             else:
                 model = getattr(schema, how)(settings, batch, self.n_jobs)
             self._adopt(model, targets.dtype, X, y)

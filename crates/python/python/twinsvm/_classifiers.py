@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.metaestimators import available_if
 
 from . import _inputs, _native
 from ._base import Classifier
-from ._inputs import Batch, Floats, Label
+from ._inputs import Batch, Label
 
 
 class Incremental(Classifier):
@@ -59,7 +58,8 @@ class Incremental(Classifier):
             batch = self._update(X, targets, sample_weight)
             ids, labels = self._model.predict_then_learn(batch, self.n_jobs)
             return _inputs.class_array(labels, self._classes[1].dtype).take(ids)
-        if not hasattr(self, "window"):
+        # A calibration needs a first batch.
+        if self._calibrates() and getattr(self, "window", None) != "auto":
             raise _inputs.not_fitted(self)
         # A table's schema comes from all its rows, and the least model is enough to carry it.
         least = ILSTSVM(landmarks=1, multiclass="rest", random_state=self.random_state)
@@ -72,17 +72,6 @@ class Incremental(Classifier):
         answers = np.full(len(targets), None, dtype=object)
         answers[len(targets) - len(ids) :] = _inputs.class_array(labels, targets.dtype).take(ids)
         return answers
-
-    @available_if(lambda self: getattr(self, "window", None) == "auto")  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of ``classes_``, from a stream with ``window="auto"``."""
-        (flat, classes), rows = self._answer(self._fitted().probabilities, X)
-        shares, listed = flat.reshape(len(rows), -1), self._with_announced(classes)
-        if len(listed) == len(classes):
-            return shares
-        padded = np.zeros((len(rows), len(listed)))
-        padded[:, [listed.index(label) for label in classes]] = shares
-        return padded
 
     def _announce(self, classes: NDArray[Any], targets: NDArray[Any]) -> tuple[Label, ...]:
         listed = set(classes.tolist())
@@ -156,6 +145,4 @@ def load(path: str | PathLike[str]) -> Any:
     model = _native.Model.load(path)
     method, params = model.params()
     estimator = METHODS[method](**params)._adopt(model, None)
-    if isinstance(weights := params["class_weight"], dict) and estimator.classes_.dtype == bool:
-        estimator.class_weight = {label == "True": weight for label, weight in weights.items()}
-    return estimator
+    return estimator.set_params(**estimator._recipe()[1])

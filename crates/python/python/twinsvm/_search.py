@@ -1,34 +1,54 @@
 """The automatic search."""
 
-from typing import Any, Literal, Self
+from numbers import Integral
+from typing import Any, Literal, Self, TypeAlias
 
+import numpy as np
+from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils import Tags
 
 from . import _inputs
-from ._base import ClassWeight, Kernel, Multiclass, Rule, Scale
+from ._base import Classifier, ClassWeight, Costs, Kernel, Multiclass, Rule, Scale, Splits
 from ._classifiers import METHODS, Incremental
 from ._inputs import Seed
 
+Scoring: TypeAlias = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "f1",
+    "auc",
+    "roc_auc",
+    "average_precision",
+    "log_loss",
+    "neg_log_loss",
+]
+_SKLEARN_NAMES = {"roc_auc": "auc", "neg_log_loss": "log_loss"}
+_GROUP_FOLDS = 5
+
 
 class TwinSVMCV(Incremental):
-    """A twin SVM that tunes gamma, c, ridge and rule by cross-validation, where they are None.
+    """A twin SVM that learns its kernel, tunes itself and calibrates its probabilities.
 
-    The other parameters are those of `ILSTSVM`. With two classes beyond 10:1 and no
-    ``class_weight``, it balances the classes.
+    It chooses gamma, c, ridge and rule where they are None. The other parameters are those of
+    `ILSTSVM`.
 
     Parameters
     ----------
     method : "ilstsvm", "lstsvm", "wlstsvm", "twsvm" or "smi-ilstsvm".
-    scoring : "accuracy", "balanced_accuracy" or "f1". None is accuracy, or balanced accuracy
-        if the classes are balanced.
+    kernel : None is "auto", which is learned from the data, or "rbf" if gamma is given.
+    scoring : "accuracy", "balanced_accuracy", "f1", "auc", "average_precision" or "log_loss"; or
+        "roc_auc" and "neg_log_loss", as in scikit-learn. None is accuracy, or balanced accuracy
+        if the classes are balanced. F1 and balanced accuracy also move the decision.
+    cv : A number of folds, a scikit-learn splitter, or pairs of training and test positions.
+        None deals shuffled folds, or keeps together the ``groups`` that `fit` is given.
 
     Attributes
     ----------
     best_estimator_ : The model that predicts, fitted on every row. It can go on as a stream.
     best_params_ : Its parameters.
     best_score_, scoring_ : The winning score and its metric. As the best of many, the score is
-        optimistic; ``cross_val_score`` of this estimator is not. It is None if nothing was tuned,
-        and with more than four classes may be only that of telling the closest pairs apart.
+        optimistic; ``cross_val_score`` of this estimator is not. It is None if no row was held
+        out, and with many classes may be only that of telling the closest pairs apart.
     """
 
     _takes_gaps = True
@@ -37,8 +57,9 @@ class TwinSVMCV(Incremental):
         self,
         *,
         method: Literal["ilstsvm", "lstsvm", "wlstsvm", "twsvm", "smi-ilstsvm"] = "ilstsvm",
-        scoring: Literal["accuracy", "balanced_accuracy", "f1"] | None = None,
-        kernel: Kernel = "rbf",
+        scoring: Scoring | None = None,
+        cv: Any = None,
+        kernel: Kernel | None = None,
         gamma: float | None = None,
         degree: int = 3,
         coef0: float = 1.0,
@@ -53,6 +74,7 @@ class TwinSVMCV(Incremental):
         scale: Scale = "standard",
         multiclass: Multiclass = "pairs",
         class_weight: ClassWeight = None,
+        costs: Costs = None,
         ledger: bool = True,
         tolerance: float = 1e-4,
         max_passes: int = 2000,
@@ -75,24 +97,80 @@ class TwinSVMCV(Incremental):
             scale=scale,
             multiclass=multiclass,
             class_weight=class_weight,
+            costs=costs,
             ledger=ledger,
             tolerance=tolerance,
             max_passes=max_passes,
             random_state=random_state,
             n_jobs=n_jobs,
         )
-        del self.window
+        del self.window, self.probability
         self.method = method
         self.scoring = scoring
+        self.cv = cv
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # type: ignore[override]
-        """Searches, then fits the best parameters to every row."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        like: Classifier | None = None,
+    ) -> Self:
+        """Searches, then fits the best parameters to every row.
+
+        ``groups`` goes to the splitter. With ``like``, a fitted model, there is no search: this
+        model takes its parameters, feature map and calibration, so that the two can merge.
+        """
         targets = _inputs.targets(y)
         self._check_class_weight(targets)
-        return self._train("search", X, y, sample_weight)._name_best(targets.dtype, X, y)
+        if like is None:
+            self._train("search", X, y, sample_weight, self._splits(X, targets, groups))
+            return self._name_best(targets.dtype, X, y)
+        method, params = like._fitted().params()
+        shared = {
+            name: params[name] for name in ("kernel", "gamma", "rule", "c1", "c2", "c3", "c4")
+        }
+        for name, value in {**shared, "c": params["c1"], "ridge": params["c3"]}.items():
+            if getattr(self, name) not in (None, value):
+                raise ValueError(f"{name}={getattr(self, name)!r} differs from like's {value!r}")
+        settings = METHODS[method](**params)._settings()
+        if self.class_weight is not None:
+            own = self._settings()
+            settings.update(balanced=own["balanced"], class_weights=own["class_weights"])
+        settings["ledger"] = settings["ledger"] and self.ledger
+        self._fit_like(like, settings, X, targets, sample_weight)
+        self.best_score_, self.scoring_ = None, getattr(like, "scoring_", "accuracy")
+        return self._name_best(targets.dtype, None, y)
+
+    def _splits(self, X: Any, targets: Any, groups: Any) -> Splits | None:
+        cv = self.cv
+        if groups is not None and (cv is None or isinstance(cv, Integral)):
+            cv = GroupKFold(min(_GROUP_FOLDS, len(np.unique(groups))) if cv is None else cv)
+        if cv is None:
+            return None
+        ids = _inputs.labels(targets)[0]
+        positions = np.arange(len(ids), dtype=np.uintp)
+        try:
+            splits = check_cv(cv, ids, classifier=True).split(X, ids, groups)
+            return [(positions[train], positions[test]) for train, test in splits]
+        except IndexError as error:
+            raise ValueError(f"cv has a split that does not suit the rows: {error}") from error
+
+    def _calibrates(self) -> bool:
+        return True
+
+    def _settings(self) -> dict[str, Any]:
+        scoring = _SKLEARN_NAMES.get(str(self.scoring), self.scoring)
+        return {**super()._settings(), "scoring": scoring, "cv": None}
 
     def _name_best(self, dtype: Any, X: Any, y: Any) -> Self:
-        method, params = self._model.params()
+        if self.scoring in _SKLEARN_NAMES:
+            self.scoring_ = self.scoring
+        if self.scoring == "neg_log_loss" and self.best_score_ is not None:
+            self.best_score_ = -self.best_score_
+        method, params = self._recipe()
         params["class_weight"] = self.class_weight or params["class_weight"]
         del params["window"]
         self.best_params_ = params

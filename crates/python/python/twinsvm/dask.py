@@ -56,6 +56,10 @@ def fit(
         raise ValueError(f"{name} needs all its rows at once: use ILSTSVM, SMIILSTSVM or LSTSVM")
     if search is not None and like is not None:
         raise ValueError("a search makes its own feature map, so it cannot take like")
+    if search is not None and search.cv is not None:
+        raise ValueError("a Dask search deals its own folds from a sample, so cv must be None")
+    if search is None and like is None and estimator._calibrates():
+        raise ValueError("on Dask, probability and costs need a TwinSVMCV, or like")
     partitions = _partitions(X, y, sample_weight)
     settings = clone(estimator)._settings()
     template = None if like is None else like._fitted()
@@ -76,6 +80,8 @@ def fit(
     model = _merge(_native.Sum.plus, sums).solve(like is not None, estimator.n_jobs)
     dtype = y.dtype if isinstance(y.dtype, np.dtype) else None
     estimator._check_class_weight(_inputs.class_array(model.classes(), dtype))
+    if like is not None:
+        model = estimator._with_costs(model)
     estimator._adopt(model, dtype, X if like is None else None, y)
     if search is not None:
         search.best_score_, search.scoring_ = score, metric
