@@ -162,9 +162,10 @@ pub struct GoalOptions {
 impl GoalOptions {
     /// The search for whatever `params` leaves open.
     pub fn search(&self, params: &Params, classes: &[Label], schema: &Schema) -> Result<Search> {
+        // A metric may move the decision, which takes a calibration even if nothing is tuned.
         let search = Search::new(params.clone())
             .costs(self.costs.among(classes, schema)?)
-            .probability(self.probability);
+            .probability(self.probability || self.metric.is_some());
         Ok(self.metric.into_iter().fold(search, Search::metric))
     }
 

@@ -26,7 +26,7 @@ pub struct Train {
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
-    /// Reuse this model's schema, feature map and parameters, so that shards can merge
+    /// Reuse this model's schema, feature map, parameters and calibration, so that shards can merge
     #[arg(long, value_name = "MODEL")]
     like: Option<PathBuf>,
     /// Save a far smaller model that cannot be updated or merged

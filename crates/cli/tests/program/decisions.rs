@@ -69,6 +69,7 @@ fn the_model_line_trains_the_same_model_and_decision() {
         "--balanced yes --method lstsvm --ledger no",
         "--kernel rbf --landmarks 60 --balanced yes",
         "--kernel linear --metric f1",
+        "--kernel linear --c 1 --ridge 1 --metric balanced-accuracy",
     ] {
         let (desk, report) = trained(options);
         let line = report.lines().find_map(|line| line.strip_prefix("model: "));
