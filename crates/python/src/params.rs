@@ -65,10 +65,11 @@ pub fn class_weights(pairs: Vec<(Bound<PyAny>, f64)>) -> PyResult<BTreeMap<Label
 /// The search for whatever the settings leave open.
 pub fn search(settings: &Bound<PyDict>) -> PyResult<Search> {
     let metric = choice(settings, "scoring")?;
+    let calibrates = setting(settings, "probability")?.unwrap_or(true);
     let search = Search::new(read(settings)?).costs(costs(settings)?);
     Ok(metric
         .into_iter()
-        .fold(search.probability(true), Search::metric))
+        .fold(search.probability(calibrates), Search::metric))
 }
 
 pub fn costs(settings: &Bound<PyDict>) -> PyResult<BTreeMap<Label, f64>> {

@@ -58,8 +58,8 @@ class Incremental(Classifier):
             batch = self._update(X, targets, sample_weight)
             ids, labels = self._model.predict_then_learn(batch, self.n_jobs)
             return _inputs.class_array(labels, self._classes[1].dtype).take(ids)
-        # A calibration needs a first batch.
-        if self._calibrates() and getattr(self, "window", None) != "auto":
+        # A search or a calibration needs a first batch.
+        if not hasattr(self, "window") or (self._calibrates() and self.window != "auto"):
             raise _inputs.not_fitted(self)
         # A table's schema comes from all its rows, and the least model is enough to carry it.
         least = ILSTSVM(landmarks=1, multiclass="rest", random_state=self.random_state)

@@ -41,6 +41,7 @@ class TwinSVMCV(Incremental):
         if the classes are balanced. F1 and balanced accuracy also move the decision.
     cv : A number of folds, a scikit-learn splitter, or pairs of training and test positions.
         None deals shuffled folds, or keeps together the ``groups`` that `fit` is given.
+    probability : False skips the calibration, if there is nothing to tune either.
 
     Attributes
     ----------
@@ -74,6 +75,7 @@ class TwinSVMCV(Incremental):
         scale: Scale = "standard",
         multiclass: Multiclass = "pairs",
         class_weight: ClassWeight = None,
+        probability: bool = True,
         costs: Costs = None,
         ledger: bool = True,
         tolerance: float = 1e-4,
@@ -97,6 +99,7 @@ class TwinSVMCV(Incremental):
             scale=scale,
             multiclass=multiclass,
             class_weight=class_weight,
+            probability=probability,
             costs=costs,
             ledger=ledger,
             tolerance=tolerance,
@@ -104,7 +107,7 @@ class TwinSVMCV(Incremental):
             random_state=random_state,
             n_jobs=n_jobs,
         )
-        del self.window, self.probability
+        del self.window
         self.method = method
         self.scoring = scoring
         self.cv = cv
@@ -157,9 +160,6 @@ class TwinSVMCV(Incremental):
             return [(positions[train], positions[test]) for train, test in splits]
         except IndexError as error:
             raise ValueError(f"cv has a split that does not suit the rows: {error}") from error
-
-    def _calibrates(self) -> bool:
-        return True
 
     def _settings(self) -> dict[str, Any]:
         scoring = _SKLEARN_NAMES.get(str(self.scoring), self.scoring)
