@@ -17,6 +17,8 @@ import twinsvm
 METHODS = [twinsvm.TWSVM, twinsvm.LSTSVM, twinsvm.WLSTSVM, twinsvm.ILSTSVM, twinsvm.SMIILSTSVM]
 ESTIMATORS = [
     *(method(kernel=kernel) for method in METHODS for kernel in ("rbf", "linear")),
+    twinsvm.ILSTSVM(kernel="auto"),
+    twinsvm.ILSTSVM(probability=True),
     twinsvm.TwinSVMCV(),
     twinsvm.BGDRegressor(),
     twinsvm.SGDRegressor(),
@@ -25,12 +27,12 @@ ESTIMATORS = [
 
 def expected_failures(estimator):
     ridgeless = (twinsvm.TWSVM, twinsvm.LSTSVM, twinsvm.WLSTSVM)
-    if isinstance(estimator, twinsvm.TwinSVMCV):
-        reason = "the copies of a row can fall in different folds, and a weighted row cannot"
-    elif isinstance(estimator, ridgeless) and estimator.kernel == "linear":
+    if isinstance(estimator, ridgeless) and estimator.kernel == "linear":
         reason = (
             "15 rows of 30 columns without a ridge are singular: scores agree to 1e-6, not 1e-7"
         )
+    elif getattr(estimator, "kernel", None) == "auto":
+        reason = "on 15 rows the uncalibrated scores agree to 1e-4, not 1e-7"
     else:
         return {}
     return {"check_sample_weight_equivalence_on_dense_data": reason}
