@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::block_sum::BlockSum;
-use crate::simd::{LINE, prefetch};
+use crate::simd::{LINE, prefetch_line};
 use crate::{Error, Moments, Rows, parallel, vectorised};
 
 /// The group of a row that a pass leaves out.
@@ -262,17 +262,15 @@ impl Batch<'_> {
             {
                 places[self.groups[row] as usize].push(place);
             }
-            // Each row asks for the one a window ahead, so that memory is read in order.
+            // The next window is loaded while this one is multiplied.
             let mut ahead = match task {
                 Task::Consecutive(all) => self
                     .rows
-                    .range(all.start + end..all.end)
-                    .as_slice()
-                    .filter(|_| dim >= LINE),
+                    .range(all.start + end..all.end.min(all.start + end + WINDOW))
+                    .as_slice(),
                 Task::Listed(_) => None,
             }
-            .unwrap_or_default()
-            .chunks_exact(self.rows.width());
+            .unwrap_or_default();
             vectorised!(|simd| for (sum, places) in sums
                 .iter_mut()
                 .zip(&places)
@@ -286,13 +284,12 @@ impl Batch<'_> {
                     simd,
                     places.iter().map(
                         #[inline(always)]
-                        |place| {
-                            prefetch(ahead.next().unwrap_or_default());
-                            (row(place), self.weight(indices[*place]))
-                        },
+                        |place| (row(place), self.weight(indices[*place])),
                     ),
+                    &mut ahead,
                 );
             });
+            ahead.iter().step_by(LINE).for_each(prefetch_line);
             show(indices, rows);
             if !(self.proceed)(end - start) {
                 return Err(Error::Cancelled);

@@ -12,6 +12,7 @@ mod embedding;
 mod error;
 mod inverse;
 mod moments;
+mod narrow_gram;
 pub mod parallel;
 mod ridge;
 mod rows;

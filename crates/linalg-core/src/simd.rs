@@ -43,13 +43,23 @@ macro_rules! vectorised {
     (@with $token:ident, $simd:pat_param, $body:expr) => {
         $crate::simd::pulp::Simd::vectorize(
             $token,
-            #[inline(always)]
-            || {
-                let $simd = $token;
-                $body
-            },
+            $crate::simd::called_once(
+                #[inline(always)]
+                || {
+                    let $simd = $token;
+                    $body
+                },
+            ),
         )
     };
+}
+
+/// Makes a closure `FnOnce` and no more. Any other kind is called through a shim, which the
+/// compiler may leave out of line, and so without the instructions, once the body is large.
+#[doc(hidden)]
+#[inline(always)]
+pub fn called_once<R, F: FnOnce() -> R>(body: F) -> F {
+    body
 }
 
 /// The inner product of two slices of one length.
@@ -109,14 +119,22 @@ pub fn subtract<S: Simd>(simd: S, a: &[f64], b: &[f64], out: &mut [f64]) {
 
 /// Starts loading `values`; the processor follows a long row by itself.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn prefetch(values: &[f64]) {
+    values
+        .iter()
+        .step_by(LINE)
+        .take(16)
+        .chain(values.last())
+        .for_each(prefetch_line);
+}
+
+/// Starts loading the cache line of `value`.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch_line(value: &f64) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        use std::arch::x86_64::_MM_HINT_T0;
-        for value in values.iter().step_by(LINE).take(16).chain(values.last()) {
-            sse._mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
-        }
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(value).cast());
     }
 }
 
