@@ -4,6 +4,7 @@ use linalg_core::simd::all_finite;
 use linalg_core::{Rows, Spread, parallel, products};
 
 use super::points::BLOCK;
+use super::ramps::Ramps;
 use super::warp::Warp;
 use crate::Error;
 
@@ -13,6 +14,7 @@ pub struct Geometry {
     pub(super) warps: Vec<Warp>,
     /// Row by row, what each placed column takes of the warped ones. Absent, it is the identity.
     pub(super) mix: Option<Vec<f64>>,
+    pub(super) ramps: Ramps,
 }
 
 impl Geometry {
@@ -22,7 +24,15 @@ impl Geometry {
             && mix
                 .as_ref()
                 .is_none_or(|mix| mix.len() == warps.len().pow(2) && all_finite(mix));
-        sound.then_some(Self { warps, mix }).ok_or(Error::Landmarks)
+        sound.then(|| Self::of(warps, mix)).ok_or(Error::Landmarks)
+    }
+
+    pub(super) fn of(warps: Vec<Warp>, mix: Option<Vec<f64>>) -> Self {
+        Self {
+            ramps: Ramps::new(&warps),
+            warps,
+            mix,
+        }
     }
 
     /// The start of learning, from the columns alone. Each is multiplied by its entry in `units`.
@@ -30,7 +40,7 @@ impl Geometry {
         let warp =
             |column: usize| Warp::of_column((0..rows.len()).map(|row| rows.get(row, column)));
         let warps = parallel::map(rows.width(), 1000 * rows.len() * rows.width(), warp);
-        Self { warps, mix: None }.stretched(|column| units[column])
+        Self::of(warps, None).stretched(|column| units[column])
     }
 
     /// The scale of each column.
@@ -65,42 +75,37 @@ impl Geometry {
             )
         };
         let entry = |index: usize| mean(&|each| each.mix.as_ref().map_or(0.0, |mix| mix[index]));
-        Self {
-            warps: all[0].warps.iter().enumerate().map(warp).collect(),
-            mix: all[0]
+        Self::of(
+            all[0].warps.iter().enumerate().map(warp).collect(),
+            all[0]
                 .mix
                 .as_ref()
                 .map(|mix| (0..mix.len()).map(entry).collect()),
-        }
+        )
     }
 
     pub(super) fn stretched(&self, factor: impl Fn(usize) -> f64) -> Self {
         let stretch = |(column, warp): (usize, &Warp)| {
             warp.with_values(warp.values().iter().map(|value| value * factor(column)))
         };
-        Self {
-            warps: self.warps.iter().enumerate().map(stretch).collect(),
-            mix: self.mix.clone(),
-        }
+        Self::of(
+            self.warps.iter().enumerate().map(stretch).collect(),
+            self.mix.clone(),
+        )
     }
 
     /// Places row-major `rows` in `out`. A row that is not finite is not finite there.
     pub(super) fn place_block(&self, rows: &[f64], out: &mut [f64]) {
-        let width = self.width();
-        let mut warped = vec![0.0; self.mix.as_ref().map_or(0, |_| rows.len())];
-        let target = if self.mix.is_some() {
-            &mut warped[..]
-        } else {
-            &mut *out
+        let Some(mix) = &self.mix else {
+            return self.ramps.apply(rows, out);
         };
-        for (column, warp) in self.warps.iter().enumerate() {
-            for (out, row) in target.chunks_exact_mut(width).zip(rows.chunks_exact(width)) {
-                out[column] = warp.at(row[column]);
-            }
-        }
-        if let Some(mix) = &self.mix {
-            products(Rows::packed(&warped, width), Rows::packed(mix, width), out);
-        }
+        let mut warped = vec![0.0; rows.len()];
+        self.ramps.apply(rows, &mut warped);
+        products(
+            Rows::packed(&warped, self.width()),
+            Rows::packed(mix, self.width()),
+            out,
+        );
     }
 
     /// The placed rows, one after another.

@@ -74,9 +74,10 @@ impl LearnedMap {
         cells: usize,
         landmarks: usize,
     ) -> Result<Self, Error> {
-        let overlap = 1.4;
         let (len, width) = (candidates.rows.len(), geometry.width());
         let (placed, landmarks) = (geometry.place(candidates.rows), landmarks.min(len));
+        // Small cells overlap more, to have rows enough for their landmarks.
+        let overlap = (1.5 * (landmarks * cells) as f64 / len as f64).clamp(1.4, 1.8);
         let Some(cells) = (cells > 1).then(|| Cells::of_rows(&placed, width, cells, overlap))
         else {
             return Self::new(

@@ -9,6 +9,7 @@ mod geometry;
 mod map;
 mod pilot;
 mod points;
+mod ramps;
 mod steps;
 mod warp;
 

@@ -248,7 +248,9 @@ impl<'a> Pilot<'a> {
                     1.0,
                     Par::Seq,
                 );
-                gradients.extend(towards(&sums, rows));
+                let start = gradients.len();
+                gradients.resize(start + rows.len(), 0.0);
+                add_pulls(&mut gradients[start..], &sums, rows);
                 if slope == Slope::Objective {
                     matmul(
                         at_landmarks.as_mut(),
@@ -262,16 +264,13 @@ impl<'a> Pilot<'a> {
             }
             (gradients, at_landmarks)
         });
-        let mut gradients: Vec<f64> = tasks
+        let mut gradients = tasks
             .iter()
-            .flat_map(|(gradients, _)| gradients)
-            .copied()
-            .collect();
+            .map(|(gradients, _)| &gradients[..])
+            .collect::<Vec<_>>()
+            .concat();
         for (_, sums) in &tasks {
-            gradients
-                .iter_mut()
-                .zip(towards(sums, &self.placed))
-                .for_each(|(gradient, more)| *gradient += more);
+            add_pulls(&mut gradients, sums, &self.placed);
         }
         gradients
     }
@@ -361,18 +360,19 @@ fn with_ones(rows: &[f64], width: usize) -> Mat<f64> {
     })
 }
 
-/// Σ pull · (z − x) for each row x, from the columns [Σ pull · z; Σ pull].
-fn towards<'s>(sums: &'s Mat<f64>, rows: &'s [f64]) -> impl Iterator<Item = f64> + 's {
+/// Adds Σ pull · (z − x) for each row x to its gradient, from the columns [Σ pull · z; Σ pull].
+fn add_pulls(gradients: &mut [f64], sums: &Mat<f64>, rows: &[f64]) {
     let width = sums.nrows() - 1;
-    rows.chunks_exact(width)
-        .take(sums.ncols())
-        .enumerate()
-        .flat_map(move |(index, row)| {
-            let sums = sums.col_as_slice(index);
-            row.iter()
-                .zip(sums)
-                .map(move |(x, sum)| sum - sums[width] * x)
-        })
+    for ((gradient, row), index) in gradients
+        .chunks_exact_mut(width)
+        .zip(rows.chunks_exact(width))
+        .zip(0..sums.ncols())
+    {
+        let (sums, total) = (sums.col_as_slice(index), sums[(width, index)]);
+        for ((gradient, x), sum) in gradient.iter_mut().zip(row).zip(sums) {
+            *gradient += sum - total * x;
+        }
+    }
 }
 
 /// Replaces the largest output by 1, the next by −1 and the others by 0.

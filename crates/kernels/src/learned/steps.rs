@@ -9,6 +9,9 @@ use super::warp::Warp;
 
 /// Rows that show which way a pilot's margin changes.
 const MARGIN_ROWS: usize = 3072;
+/// The length of a step of descent, in the logarithm of a scale and of a rise.
+const SCALE_STEP: f64 = 0.2;
+const RISE_STEP: f64 = 0.18;
 
 impl Pilot<'_> {
     fn margin_gradients(&self) -> Vec<f64> {
@@ -64,14 +67,14 @@ impl Geometry {
             Some(mix) => matrix * MatRef::from_row_major_slice(mix, width, width),
             None => matrix,
         };
-        Self {
-            warps: self.warps.clone(),
-            mix: Some(
+        Self::of(
+            self.warps.clone(),
+            Some(
                 (0..width * width)
                     .map(|cell| mix[(cell / width, cell % width)])
                     .collect(),
             ),
-        }
+        )
     }
 }
 
@@ -100,28 +103,27 @@ impl Descent {
             );
         }
         self.steps += 1;
-        let (gs, gw) = (0.15, 0.15);
         let mut slot = 0..;
         let mut factor = |slope: f64| self.normalised(slot.next().unwrap_or(0), slope);
-        let warp = |(column, warp): (usize, &Warp)| {
-            let cells =
-                (0..rows.len()).map(|row| (rows.get(row, column), gradients[row * width + column]));
-            let slopes = slopes_by_rise(warp, cells);
+        let slopes = geometry
+            .ramps
+            .slopes(rows.row_major(&mut Vec::new()), &gradients);
+        let warp = |(warp, slopes): (&Warp, Vec<f64>)| {
             let (total, values) = (slopes.iter().sum::<f64>(), warp.values());
-            let scale = (-gs * factor(total)).exp();
+            let scale = (-SCALE_STEP * factor(total)).exp();
             let mut value = scale * values[0];
             let later = values.windows(2).zip(&slopes).map(|(pair, slope)| {
                 value += (pair[1] - pair[0])
                     * scale
-                    * (-gw * factor(slope - total / slopes.len() as f64)).exp();
+                    * (-RISE_STEP * factor(slope - total / slopes.len() as f64)).exp();
                 value
             });
             warp.with_values([scale * values[0]].into_iter().chain(later))
         };
-        Geometry {
-            warps: geometry.warps.iter().enumerate().map(warp).collect(),
-            mix: geometry.mix.clone(),
-        }
+        Geometry::of(
+            geometry.warps.iter().zip(slopes).map(warp).collect(),
+            geometry.mix.clone(),
+        )
     }
 
     fn normalised(&mut self, slot: usize, slope: f64) -> f64 {
@@ -142,35 +144,30 @@ fn keep_spread(gradients: &mut [f64], placed: &[f64], width: usize) {
     let Ok(spread) = Spread::of_rows(Rows::packed(placed, width), None) else {
         return;
     };
-    let centred = || {
-        placed
-            .iter()
-            .zip(spread.mean.iter().cycle())
-            .map(|(value, mean)| value - mean)
-    };
-    let along: f64 = centred()
-        .zip(&*gradients)
-        .map(|(value, gradient)| value * gradient)
+    let centred = |row| centred(row, &spread.mean);
+    let rows = gradients
+        .chunks_exact(width)
+        .zip(placed.chunks_exact(width));
+    let along: f64 = rows
+        .map(|(gradient, row)| {
+            centred(row)
+                .zip(gradient)
+                .map(|(x, slope)| x * slope)
+                .sum::<f64>()
+        })
         .sum();
     let share = along / spread.scatter.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    gradients
-        .iter_mut()
-        .zip(centred())
-        .for_each(|(gradient, value)| *gradient -= share * value);
+    for (gradient, row) in gradients
+        .chunks_exact_mut(width)
+        .zip(placed.chunks_exact(width))
+    {
+        gradient
+            .iter_mut()
+            .zip(centred(row))
+            .for_each(|(slope, x)| *slope -= share * x);
+    }
 }
 
-/// The slope in the logarithm of each rise, from each row's value and slope in the warped column.
-fn slopes_by_rise(warp: &Warp, cells: impl Iterator<Item = (f64, f64)>) -> Vec<f64> {
-    let (mut within, mut reached) = (vec![0.0; warp.knots().len()], vec![0.0; warp.knots().len()]);
-    for (x, slope) in cells {
-        let (knot, beyond) = warp.locate(x);
-        within[knot] += slope * beyond * warp.slope(knot);
-        reached[knot] += slope;
-    }
-    let mut above: f64 = reached.iter().sum();
-    let slope = |(knot, pair): (usize, &[f64])| {
-        above -= reached[knot];
-        within[knot] + above * (pair[1] - pair[0])
-    };
-    warp.values().windows(2).enumerate().map(slope).collect()
+fn centred<'a>(row: &'a [f64], mean: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+    row.iter().zip(mean).map(|(x, mean)| x - mean)
 }

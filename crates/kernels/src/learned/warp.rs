@@ -6,46 +6,35 @@ use linalg_core::simd::all_finite;
 const STEPS: usize = 13;
 /// Rows that the knots are taken from.
 const ROWS: usize = 4096;
+/// A normal column's last knots lie within this many deviations. One more makes a long tail.
+const NORMAL_REACH: f64 = 3.4;
 
 /// A piecewise linear function of one column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Warp {
     knots: Vec<f64>,
     values: Vec<f64>,
-    /// From each knot to the next, and 0 after the last.
-    slopes: Vec<f64>,
 }
 
 impl Warp {
     /// The line through `values` at `knots`, if they are finite and the knots rise.
     pub fn new(knots: Vec<f64>, values: Vec<f64>) -> Option<Self> {
-        let sound =
-            !knots.is_empty() && knots.len() == values.len() && knots.is_sorted_by(|a, b| a < b);
-        let warp = Self::through(knots, values);
-        (sound
-            && [&warp.knots, &warp.values, &warp.slopes]
-                .iter()
-                .all(|part| all_finite(part)))
-        .then_some(warp)
+        let rises =
+            |(x, y): (&[f64], &[f64])| x[0] < x[1] && ((y[1] - y[0]) / (x[1] - x[0])).is_finite();
+        let sound = !knots.is_empty()
+            && knots.len() == values.len()
+            && all_finite(&knots)
+            && all_finite(&values);
+        (sound && knots.windows(2).zip(values.windows(2)).all(rises))
+            .then_some(Self { knots, values })
     }
 
     fn through(knots: Vec<f64>, values: Vec<f64>) -> Self {
-        let slope = |(x, y): (&[f64], &[f64])| (y[1] - y[0]) / (x[1] - x[0]);
-        let slopes = knots
-            .windows(2)
-            .zip(values.windows(2))
-            .map(slope)
-            .chain([0.0])
-            .collect();
-        Self {
-            knots,
-            values,
-            slopes,
-        }
+        Self { knots, values }
     }
 
-    /// A column of two values becomes 0 and 1. Any other becomes its rank plus its softly clipped
-    /// z-score, with unit spread, so that neither outliers nor long tails squeeze the other rows.
+    /// A column of two values becomes 0 and 1. Any other becomes its z-score or, the longer its
+    /// tails, its rank plus its softly clipped z-score, so that they do not squeeze the other rows.
     ///
     /// Knots are averages, so that no model holds a value that only one row has.
     pub(super) fn of_column(column: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
@@ -92,7 +81,7 @@ impl Warp {
             let warp = Self::through(knots.clone(), values);
             let (mean, deviation) = moments(
                 inside()
-                    .step_by(1 + sorted.len() / 2048)
+                    .step_by(1 + sorted.len() / 1024)
                     .chain([knots[0], knots[knots.len() - 1]])
                     .map(|x| warp.at(x)),
             );
@@ -110,13 +99,21 @@ impl Warp {
         };
         let ranks = standardised(knots.iter().map(rank).collect());
         let scores = standardised(knots.iter().map(clipped).collect());
-        let values = standardised(
+        let tamed = standardised(
             ranks
                 .iter()
                 .zip(scores)
                 .map(|(rank, score)| rank + score)
                 .collect(),
         );
+        let plain = standardised(knots.iter().map(|knot| (knot - mean) / deviation).collect());
+        let reach = plain.iter().fold(0.0, |reach, z| z.abs().max(reach));
+        let share = (reach - NORMAL_REACH).clamp(0.0, 1.0);
+        let values = plain
+            .iter()
+            .zip(tamed)
+            .map(|(plain, tamed)| plain + share * (tamed - plain))
+            .collect();
         Self::through(knots, values)
     }
 
@@ -134,22 +131,11 @@ impl Warp {
         Self::through(self.knots.clone(), values.collect())
     }
 
-    /// The last knot that `x` has reached, and how far beyond it `x` lies.
-    #[inline(always)]
-    pub(super) fn locate(&self, x: f64) -> (usize, f64) {
-        let knot = self.knots[1..].partition_point(|&knot| knot <= x);
-        (knot, (x - self.knots[knot]).max(0.0))
-    }
-
-    /// The value at `x`, which is NaN unless `x` is finite.
-    #[inline(always)]
-    pub(super) fn at(&self, x: f64) -> f64 {
-        let (knot, beyond) = self.locate(x);
-        self.values[knot] + self.slopes[knot] * beyond + 0.0 * x
-    }
-
-    pub(super) fn slope(&self, knot: usize) -> f64 {
-        self.slopes[knot]
+    /// The value at `x`, which lies within the knots.
+    fn at(&self, x: f64) -> f64 {
+        let next = self.knots.partition_point(|&knot| knot < x).max(1);
+        let share = (x - self.knots[next - 1]) / (self.knots[next] - self.knots[next - 1]);
+        self.values[next - 1] + share * (self.values[next] - self.values[next - 1])
     }
 }
 

@@ -7,7 +7,7 @@ const USUAL_SLOPE: f64 = 1.5;
 const SLOPE_FIRMNESS: f64 = 0.1;
 /// The link must rise, or probabilities could disagree with scores.
 const LEAST_SLOPE: f64 = 0.01;
-/// A bias needs evidence, as it moves decisions.
+/// A bias needs evidence, as it moves decisions, and among many classes more of it.
 const BIAS_FIRMNESS: f64 = 4.0;
 const MOST_STEPS: usize = 30;
 
@@ -59,7 +59,7 @@ impl HeldOut {
             if index < 3 {
                 SLOPE_FIRMNESS
             } else {
-                BIAS_FIRMNESS
+                BIAS_FIRMNESS * (self.classes as f64 / 4.0).max(1.0)
             }
         };
         let unit = self.typical_margin();

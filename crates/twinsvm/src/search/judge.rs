@@ -21,20 +21,6 @@ pub(super) fn merit(held_out: &HeldOut, metric: Metric) -> Result<f64> {
     .map(|loss| -loss)
 }
 
-/// The squared error of the true class's probability: far less noisy than accuracy.
-pub(super) fn squared_error(held_out: &HeldOut) -> f64 {
-    let (link, biases) = held_out.calibrate(&vec![0.0; held_out.classes], true);
-    let probabilities = held_out.probabilities(&link, &biases);
-    let rows = probabilities
-        .chunks_exact(held_out.classes)
-        .zip(&held_out.weights);
-    let squares: f64 = rows
-        .map(|(row, weight)| weight * row.iter().map(|p| p * p).sum::<f64>())
-        .sum();
-    squares / held_out.weights.iter().sum::<f64>()
-        + held_out.mean_loss(&probabilities, |p| 1.0 - 2.0 * p)
-}
-
 /// The metric, where `scores` decide and `beliefs` rank the rows.
 fn figure(held_out: &HeldOut, metric: Metric, scores: &[f64], beliefs: &[f64]) -> Result<f64> {
     let HeldOut {

@@ -126,8 +126,7 @@ fn no_landmark_is_a_row_even_on_a_grid_of_copies() {
     }
 }
 
-/// The planes minimise the stated objective if no move along a landmark's coefficient lowers it.
-/// Here the residuals come from predictions alone, and must balance over the rows.
+/// At the minimum no change of the bias lowers the objective, so the errors must balance.
 #[test]
 fn residuals_balance_as_a_free_constant_demands() {
     let table = ring(6, 400);
@@ -283,4 +282,20 @@ fn degenerate_tables_get_finite_answers() {
         assert!(error(&probabilities, &model.probabilities(table.rows()).unwrap()) < 1e-4);
         assert!((probabilities.iter().sum::<f64>() - table.len() as f64).abs() < 1e-9);
     }
+}
+
+#[test]
+fn rows_that_repeat_by_nature_are_remembered_and_the_score_does_not_count_them() {
+    let (noise, mut rng) = (board(21, 2400, 1.0, 1, 4), rng(22));
+    // The label follows the first column only loosely.
+    let label = |row: usize| rng.random_bool(0.2 + 0.6 * noise.row(row)[0]).into();
+    let table = Table {
+        labels: (0..2400).map(label).collect(),
+        ..noise.clone()
+    };
+    let repeated = table.pick((0..2400).chain(0..600));
+    let search = Search::default().tune(&repeated.data()).unwrap();
+    assert!(search.score.unwrap() < 0.69, "{search:?}");
+    let model = search.fit(&repeated.data()).unwrap();
+    assert!(accuracy(&model, &table) > accuracy(&tuned(&table), &table) + 0.05);
 }

@@ -1,13 +1,25 @@
 //! How many cells and landmarks a learned map has, and where its landmarks are drawn.
 
-use kernels::learned::{Candidates, Geometry, LearnedMap};
+use kernels::learned::{Candidates, Geometry, JITTER, LearnedMap};
 
+use super::FEW_CLASSES;
+use super::metric::RIDGE_POWER;
 use crate::data::mix;
-use crate::{Dataset, Params, Result};
+use crate::features::{Learned, Scaler};
+use crate::{Dataset, FeatureMap, Params, Result};
 
 /// The multiply-adds that the pass over the rows may take, and those of factoring every pair.
 const SUMMING_WORK: f64 = 1.4e11;
 const FACTORING_WORK: f64 = 4e10;
+/// The most landmarks without cells, and in a cell.
+const LANDMARKS: usize = 640;
+const CELL_LANDMARKS: usize = 320;
+/// The rows that are nearest to a cell. Up to so many cells are cheap, and are smaller.
+const CELL_ROWS: usize = 420;
+const CHEAP_CELLS: usize = 16;
+const CHEAP_CELL_ROWS: usize = 260;
+/// A row that the pilot gets right has this chance to be a landmark, where a typical error adds 1.
+const LEAST_CHANCE: f64 = 0.1;
 /// The bytes that the moments and landmarks of all the cells may take.
 const CELL_BYTES: usize = 48 << 20;
 
@@ -15,37 +27,66 @@ const CELL_BYTES: usize = 48 << 20;
 pub(super) struct Layout {
     pub cells: usize,
     /// In each cell.
-    landmarks: usize,
+    pub landmarks: usize,
     /// How many times narrower the kernel is than the pilot's.
     pub narrowing: f64,
+    /// The ridge to start from, for rows of weight 1.
+    pub ridge: f64,
 }
 
 impl Layout {
-    /// The layouts worth trying for `total` rows like these, the simplest first.
-    pub(super) fn choices(given: &Params, data: &Dataset, total: usize) -> Vec<Self> {
-        let (classes, most) = (data.classes().len(), given.landmarks.at_most());
+    /// One set of landmarks for `total` rows like these, as large as their time affords.
+    pub(super) fn whole(given: &Params, data: &Dataset, total: usize) -> Self {
+        let classes = data.classes().len();
         let pairs = (classes * (classes - 1) / 2).max(1) as f64;
-        let affordable = (SUMMING_WORK / total as f64)
+        // A pair of classes has no use for more than a few landmarks for each of its rows.
+        let by_rows = (SUMMING_WORK / total as f64)
             .sqrt()
-            .max(256.0)
-            .min((FACTORING_WORK / pairs).cbrt().max(48.0));
-        let whole = Self {
+            .min(8.0 * total as f64 / classes as f64)
+            .max(256.0);
+        let affordable = by_rows.min((FACTORING_WORK / pairs).cbrt().max(48.0)) as usize;
+        let landmarks = affordable.min(LANDMARKS).min(given.landmarks.at_most());
+        Self {
             cells: 1,
-            landmarks: (affordable as usize).min(640).min(most),
+            landmarks,
             narrowing: 1.0,
-        };
-        let landmarks = (320).min(whole.landmarks);
-        let cell_bytes = 4 * landmarks * (classes * landmarks + 2 * data.rows().width());
-        let cells = (data.len() / 420).min(CELL_BYTES / cell_bytes);
-        if cells < 4 || classes > super::FEW_CLASSES {
-            return vec![whole];
+            ridge: 0.01,
         }
-        let cut = |narrowing| Self {
+    }
+
+    /// The same rows in cells, if they are enough. So many more landmarks suit a narrower kernel
+    /// than that of the pilot, whose rows lie `spread` apart.
+    pub(super) fn cut(self, data: &Dataset, spread: f64) -> Option<Self> {
+        let (classes, width) = (data.classes().len(), data.rows().width());
+        let landmarks = self.landmarks.min(CELL_LANDMARKS);
+        let cell_bytes = 4 * landmarks * (classes * landmarks + 2 * width);
+        let cells = (data.len() / CELL_ROWS)
+            .max((data.len() / CHEAP_CELL_ROWS).min(CHEAP_CELLS))
+            .min(CELL_BYTES / cell_bytes);
+        let narrowing = (3.0 * spread).clamp(1.5, 6.0) / spread;
+        let ridge = (self.ridge * narrowing.powf(RIDGE_POWER)).min(0.05);
+        (cells >= 4 && classes <= FEW_CLASSES && width <= 100).then_some(Self {
             cells,
             landmarks,
             narrowing,
+            ridge,
+        })
+    }
+
+    pub(super) fn is_cheap(&self) -> bool {
+        self.cells <= CHEAP_CELLS
+    }
+
+    /// The next kernel to try after this one did best at `factor` times its ridge, if cells are few
+    /// enough for that to be cheap.
+    pub(super) fn narrower(self, factor: f64, spread: f64) -> Option<Self> {
+        const STEP: f64 = 2.5;
+        let next = Self {
+            narrowing: STEP * self.narrowing,
+            ridge: (factor * self.ridge * STEP * STEP).min(0.1),
+            ..self
         };
-        vec![whole, cut(1.0), cut(3.0)]
+        (self.is_cheap() && next.narrowing * spread < 12.0).then_some(next)
     }
 }
 
@@ -55,6 +96,10 @@ pub(super) struct Sketch<'a> {
     geometry: Geometry,
     identities: Vec<u64>,
     keys: Vec<f64>,
+    scaler: &'a Scaler,
+    /// The mean weight of a row, and the number of rows that the map is for.
+    unit: f64,
+    total: usize,
 }
 
 impl<'a> Sketch<'a> {
@@ -64,33 +109,54 @@ impl<'a> Sketch<'a> {
         geometry: Geometry,
         errors: &[f64],
         seed: u64,
+        (scaler, unit, total): (&'a Scaler, f64, usize),
     ) -> Self {
         let mean = (errors.iter().sum::<f64>() / errors.len() as f64).max(f64::MIN_POSITIVE);
-        let floor = 0.1;
         let key = |(row, error): (u64, &f64)| {
             let uniform = (mix(mix(seed) ^ row) as f64 + 1.0) / 2_f64.powi(64);
-            -uniform.ln() / (floor + (error / mean).sqrt())
+            -uniform.ln() / (LEAST_CHANCE + (error / mean).sqrt())
         };
+        let (identities, keys) = (
+            data.fingerprints(seed),
+            (0..).zip(errors).map(key).collect(),
+        );
         Self {
             data,
             geometry,
-            identities: data.fingerprints(seed),
-            keys: (0..).zip(errors).map(key).collect(),
+            identities,
+            keys,
+            scaler,
+            unit,
+            total,
         }
     }
 
-    pub(super) fn draw(&self, layout: Layout) -> Result<LearnedMap> {
+    /// The map of this layout, with `factor` times its ridge.
+    pub(super) fn map(&self, layout: Layout, factor: f64) -> Result<FeatureMap> {
+        let Self {
+            data,
+            identities,
+            keys,
+            ..
+        } = self;
         let candidates = Candidates {
-            rows: self.data.rows(),
-            classes: self.data.ids(),
-            identities: &self.identities,
-            keys: &self.keys,
+            rows: data.rows(),
+            classes: data.ids(),
+            identities,
+            keys,
         };
-        Ok(LearnedMap::draw(
+        let map = LearnedMap::draw(
             self.geometry.scaled(layout.narrowing),
             candidates,
             layout.cells,
             layout.landmarks,
-        )?)
+        )?;
+        // The floor keeps the rounding errors of many rows' moments from reaching the planes.
+        let floor = (layout.ridge * JITTER).max(1e-11 * (self.total / layout.cells) as f64);
+        let [ridge, floor] = [layout.ridge, floor].map(|ridge| factor * self.unit * ridge);
+        Ok(FeatureMap::of_learned(
+            self.scaler.clone(),
+            Learned { map, ridge, floor },
+        ))
     }
 }

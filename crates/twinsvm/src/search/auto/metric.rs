@@ -1,6 +1,8 @@
 //! Learning the metric. Each fold has a pilot fit of its own, and all take the same kinds of step.
 //! A step stays only if it lowers the error on the held-out rows.
 
+use std::sync::Mutex;
+
 use kernels::learned::{Descent, Examples, Geometry, Pilot};
 use linalg_core::Error::NotPositiveDefinite;
 use linalg_core::parallel;
@@ -10,16 +12,48 @@ use crate::progress::Meter;
 
 const RIDGES: [f64; 5] = [10.0, 0.5, 0.03, 2e-3, 1e-4];
 const RIDGE_STEP: f64 = 5.0;
+/// A function has about this power of the narrowing more norm under a narrower kernel.
+pub(super) const RIDGE_POWER: f64 = 2.5;
 const LEAST_RIDGE: f64 = 1e-5;
+const LANDMARKS: usize = 320;
+const FIRST_SPREAD: f64 = 1.5;
+const SPREAD_STEP: f64 = 2.5;
 /// Columns are mixed only up to this many.
-const MIXED_COLUMNS: usize = 300;
+const MIXED_COLUMNS: usize = 100;
+/// A walk ends after so many steps in a row that do not stay.
+const PATIENCE: usize = 2;
+
+/// Steps of one kind.
+struct Walk {
+    steps: usize,
+    /// The share of the error that a step must remove to stay.
+    gain: f64,
+    /// The ridge is chosen again after so many steps.
+    ridge_period: usize,
+}
+
+const WEIGHING: Walk = Walk {
+    steps: 4,
+    gain: 0.005,
+    ridge_period: 1,
+};
+const MIXING: Walk = Walk {
+    steps: 1,
+    gain: 0.03,
+    ridge_period: 1,
+};
+const DESCENDING: Walk = Walk {
+    steps: 7,
+    gain: 0.003,
+    ridge_period: 3,
+};
 
 /// The pilots of all the folds.
 #[derive(Clone)]
 pub(super) struct Pilots<'a> {
     pub each: Vec<Pilot<'a>>,
     /// How far apart the rows lie, in root mean square.
-    spread: f64,
+    pub spread: f64,
     pub ridge: f64,
     /// Of each held-out row, times its weight.
     errors: Vec<f64>,
@@ -36,7 +70,7 @@ impl Pilots<'_> {
         self.errors.iter().sum()
     }
 
-    /// Whether the error is lower by this share, and by more than chance would make it.
+    /// Whether the error is lower by this share, and by more than its standard error.
     fn beats(&self, other: &Self, share: f64) -> bool {
         let gain = other.error() - self.error();
         let squares: f64 = self
@@ -48,7 +82,7 @@ impl Pilots<'_> {
         let chance = (squares - gain * gain / self.errors.len() as f64)
             .max(0.0)
             .sqrt();
-        gain > (share * other.error()).max(0.7 * chance)
+        gain > (share * other.error()).max(chance)
     }
 
     fn nearby_ridges(&self) -> Vec<f64> {
@@ -61,46 +95,42 @@ impl Pilots<'_> {
 impl<'a> Learner<'a> {
     pub(super) fn learn(&self, start: &Geometry) -> Result<Pilots<'a>> {
         let starts = vec![start.clone(); self.folds.len()];
-        let mut best = self.fit(&starts, 1.5, &RIDGES)?;
-        best = self.walk(best, 4, 2, 0.005, |_, pilot| pilot.weighed_columns())?;
-        best = self.respread(best, 2)?;
+        let mut best = self.fit(&starts, FIRST_SPREAD, &RIDGES)?;
+        best = self.walk(best, WEIGHING, |_, pilot| pilot.weighed_columns())?;
+        best = self.respread(best)?;
         if (2..=MIXED_COLUMNS).contains(&start.width()) {
-            best = self.walk(best, 1, 1, 0.03, |_, pilot| pilot.mixed_columns())?;
+            best = self.walk(best, MIXING, |_, pilot| pilot.mixed_columns())?;
         }
-        let descents: Vec<_> = self
-            .folds
-            .iter()
-            .map(|_| std::sync::Mutex::new(Descent::default()))
-            .collect();
-        let descend = |fold: usize, pilot: &Pilot| {
+        let descents: Vec<Mutex<Descent>> = self.folds.iter().map(|_| Mutex::default()).collect();
+        self.walk(best, DESCENDING, |fold, pilot| {
             descents[fold]
                 .lock()
                 .expect("each fold has its own")
                 .step(pilot)
-        };
-        best = self.walk(best, 10, 2, 0.003, descend)?;
-        Ok(best)
+        })
     }
 
-    /// Takes up to `most` steps, until `patience` in a row have not gained `share` on the best.
     fn walk(
         &self,
         mut best: Pilots<'a>,
-        most: usize,
-        patience: usize,
-        share: f64,
+        walk: Walk,
         step: impl Fn(usize, &Pilot) -> Geometry + Sync,
     ) -> Result<Pilots<'a>> {
         let (mut latest, mut failures) = (None, 0);
-        for _ in 0..most {
+        for turn in 1..=walk.steps {
             let from = latest.as_ref().unwrap_or(&best);
             let geometries = parallel::map(from.each.len(), usize::MAX, |fold| {
                 step(fold, &from.each[fold])
             });
-            let next = self.fit(&geometries, from.spread, &from.nearby_ridges())?;
-            if next.beats(&best, share) {
+            let ridges = if turn % walk.ridge_period == 0 {
+                from.nearby_ridges()
+            } else {
+                vec![from.ridge]
+            };
+            let next = self.fit(&geometries, from.spread, &ridges)?;
+            if next.beats(&best, walk.gain) {
                 (best, latest, failures) = (next, None, 0);
-            } else if failures + 1 == patience || next.error() > 1.05 * best.error() {
+            } else if failures + 1 == PATIENCE || next.error() > 1.05 * best.error() {
                 break;
             } else {
                 (latest, failures) = (Some(next), failures + 1);
@@ -109,25 +139,20 @@ impl<'a> Learner<'a> {
         Ok(best)
     }
 
-    /// Widens the kernel or else narrows it, up to `most` times.
-    fn respread(&self, mut best: Pilots<'a>, most: usize) -> Result<Pilots<'a>> {
+    /// Widens the kernel or else narrows it, once or twice.
+    fn respread(&self, mut best: Pilots<'a>) -> Result<Pilots<'a>> {
         let geometries: Vec<_> = best
             .each
             .iter()
             .map(|pilot| pilot.geometry().clone())
             .collect();
         let start = best.spread;
-        let step = 2.5_f64;
-        for factor in [step.recip(), step] {
-            for _ in 0..most {
-                // A Matérn function of the same shape has about this much more norm.
+        for factor in [SPREAD_STEP.recip(), SPREAD_STEP] {
+            for _ in 0..2 {
                 let ridges = best
                     .nearby_ridges()
                     .into_iter()
-                    .map(|ridge| (ridge * factor.powf(2.5)).max(LEAST_RIDGE));
-                if best.spread * factor < 0.2 {
-                    break;
-                }
+                    .map(|ridge| (ridge * factor.powf(RIDGE_POWER)).max(LEAST_RIDGE));
                 let next = self.fit(&geometries, best.spread * factor, &Vec::from_iter(ridges))?;
                 if next.error() >= best.error() {
                     break;
@@ -146,7 +171,7 @@ impl<'a> Learner<'a> {
         self.meter.advance(1)?;
         let fitted = parallel::map(self.folds.len(), usize::MAX, |fold| {
             let [train, test] = self.folds[fold];
-            let pilot = Pilot::fit(train, 320, &geometries[fold], spread, ridges)?;
+            let pilot = Pilot::fit(train, LANDMARKS, &geometries[fold], spread, ridges)?;
             let mut errors = pilot.errors(test);
             for errors in &mut errors {
                 errors
