@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import padasip
-from inputs import clouds, uci
+from inputs import clouds, curved, uci
+from lightgbm import LGBMClassifier
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy_ilstsvm import NumpyILSTSVM
 from races import (
@@ -146,4 +147,16 @@ GOALS = [
         lambda: train_from_csv(clouds(2_000_000, 32), "pyarrow"),
     ),
     Entry("13c", "The same", 4, lambda: train_from_csv(clouds(2_000_000, 32), "c")),
+    Entry(
+        "16",
+        "Tuned model for 20,000 × 20 in 200 classes",
+        1,
+        lambda: fit(twinsvm.TwinSVMCV(), SVC(cache_size=SVC_CACHE_MB), clouds(20_000, 20, 200), 0),
+    ),
+    Entry(
+        "17",
+        "Tuned model for 1,000,000 × 32, a curved boundary",
+        2,
+        lambda: fit(twinsvm.TwinSVMCV(), LGBMClassifier(verbose=-1), curved(1_000_000, 32), 0),
+    ),
 ]

@@ -37,6 +37,20 @@ def clouds(rows: int, width: int, classes: int = 2) -> Split:
     return Split(X[:rows], X[rows:], y[:rows], y[rows:])
 
 
+def curved(rows: int, width: int) -> Split:
+    """Normal rows whose class follows waves, a product and a bowl in six columns, with noise."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows + 20_000, width))
+    wave = (
+        np.sin(2 * X[:, 0])
+        + X[:, 1] * X[:, 2]
+        + 0.5 * (X[:, 3] ** 2 - 1)
+        + 0.5 * (X[:, 4] - X[:, 5])
+    )
+    y = (wave + 0.5 * rng.normal(size=len(X)) > 0).astype(np.int64)
+    return Split(X[:rows], X[rows:], y[:rows], y[rows:])
+
+
 @cache
 def uci(name: str) -> Split:
     """A stratified 75% and 25%, standardised beforehand so that no peer pays for that."""

@@ -10,10 +10,14 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     let environment = Environment::prepare()?.context(Environment::NEEDS)?;
     environment.install_requirements(&peers().join("requirements.txt"))?;
     environment.install_product()?;
+    let (script, arguments) = match arguments {
+        [first, rest @ ..] if first == "accuracy" => ("accuracy.py", rest),
+        _ => ("main.py", arguments),
+    };
     crate::run(
         environment
             .python()?
-            .arg(peers().join("main.py"))
+            .arg(peers().join(script))
             .args(arguments),
     )
 }
