@@ -17,6 +17,16 @@ pub(super) const PERIOD: u64 = 800;
 const POOL: usize = 2000;
 const RIDGE: f64 = 0.03;
 
+/// In a young stream the longest window has the rows of the one before it. It is given a stiffer
+/// ridge then, which few and noisy rows need.
+fn ridge(window: usize, rows: usize) -> f64 {
+    let [.., before, longest] = WINDOWS;
+    match window == longest {
+        true => (before as f64 / rows as f64).powi(2).clamp(RIDGE, 5.0),
+        false => RIDGE,
+    }
+}
+
 impl Mixture {
     pub(super) fn renew(&mut self, params: &Params) {
         let Some(mut learner) = self.learner.take() else {
@@ -91,7 +101,7 @@ impl Learner {
             if !older.is_empty() {
                 sums = Sums::of(&basis, older, self.units.len())?.plus(&sums);
             }
-            let (planes, factor) = sums.solve(RIDGE)?;
+            let (planes, factor) = sums.solve(ridge(size, rows.len()))?;
             windows.push(planes);
             if inverses.len() < STEPPING {
                 inverses.push(factor.inverse());
