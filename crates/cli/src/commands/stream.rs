@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::json;
 use tabular::{Batch, Choices, Labels, Table};
-use twinsvm::schema::Schema;
+use twinsvm::schema::{Column, Role, Schema};
 use twinsvm::{Label, Model, Params};
 
 use super::update::remember_spellings;
@@ -158,6 +158,16 @@ impl Stream {
             table.survey_start(&choices, SURVEYED_ROWS)?
         };
         survey.notes.iter().for_each(|note| tell("note", note));
+        let is_text = |(_, column): (usize, &Column)| matches!(column.role, Role::Text { .. });
+        if !is_file && survey.schema.inputs().any(is_text) {
+            let rows = counted(survey.rows, "row");
+            tell(
+                "note",
+                &format!(
+                    "the categories are those of the first {rows}, and later ones are ignored"
+                ),
+            );
+        }
         Ok((table, survey.schema, params, None))
     }
 
