@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use crate::simd::{Aligned, LINE};
+use crate::simd::{Aligned, LINE, axpy, dot};
 use crate::{Error, vectorised};
 
 /// P = M⁻¹, kept current by the Sherman–Morrison formula as rows enter and leave M.
@@ -16,6 +16,8 @@ pub struct Inverse {
     entries: Aligned,
     gain: Aligned,
     scaled_gain: Aligned,
+    /// The same two for the second of two updates.
+    second: [Aligned; 2],
 }
 
 impl Inverse {
@@ -37,6 +39,7 @@ impl Inverse {
             entries,
             gain,
             scaled_gain,
+            second: [(); 2].map(|()| Aligned::zeros(stride)),
         }
     }
 
@@ -71,7 +74,7 @@ impl Inverse {
     /// `out = P x`.
     pub fn apply(&mut self, x: &[f64], out: &mut [f64]) {
         assert_eq!(x.len(), self.dim);
-        vectorised!(|simd| multiply(simd, &self.entries, x, &mut self.scaled_gain));
+        vectorised!(|simd| multiply(simd, &self.entries, [x], [&mut self.scaled_gain]));
         out.copy_from_slice(&self.scaled_gain[..self.dim]);
     }
 
@@ -90,95 +93,166 @@ impl Inverse {
         s: &[f64],
         k: f64,
     ) -> Result<f64, Error> {
-        multiply(simd, &self.entries, s, &mut self.gain);
-        let denominator = 1.0 + k * crate::simd::dot(simd, s, self.gain());
-        if !(denominator > 0.0 && denominator.is_finite()) {
-            return Err(Error::NotPositiveDefinite);
-        }
-        // Splitting the factor between both vectors keeps P exactly symmetric.
-        let root = simd.splat_f64s((k.abs() / denominator).sqrt());
-        let scaled = S::as_mut_simd_f64s(&mut self.scaled_gain).0;
-        for (scaled, gain) in scaled.iter_mut().zip(S::as_simd_f64s(&self.gain).0) {
-            *scaled = simd.mul_f64s(root, *gain);
-        }
-        let sign = -k.signum();
-        let (rows, scaled) = (&mut *self.entries, &*self.scaled_gain);
-        in_panels!(
-            add_outer::<S>(simd, rows, scaled, sign),
-            S::as_simd_f64s(scaled).0.len()
-        );
+        multiply(simd, &self.entries, [s], [&mut self.gain]);
+        let denominator = checked(1.0 + k * dot(simd, s, self.gain()))?;
+        split(simd, k / denominator, &self.gain, &mut self.scaled_gain);
+        subtract_outer(simd, &mut self.entries, [(&self.scaled_gain, k)]);
         Ok(denominator)
+    }
+
+    /// Two [`update`](Self::update)s in the time of little more than one, as when a row enters a
+    /// window and another leaves. Returns the denominator and the gain of each.
+    pub fn update_twice(
+        &mut self,
+        [(s, k), (t, l)]: [(&[f64], f64); 2],
+    ) -> Result<[(f64, &[f64]); 2], Error> {
+        assert_eq!((s.len(), t.len()), (self.dim, self.dim));
+        let Self {
+            dim,
+            entries,
+            gain,
+            scaled_gain,
+            second: [next_gain, next_scaled],
+            ..
+        } = self;
+        let [first, second] = vectorised!(|simd| {
+            multiply(simd, entries, [s, t], [gain, next_gain]);
+            let first = checked(1.0 + k * dot(simd, s, &gain[..*dim]))?;
+            // The second row meets the inverse as the first leaves it.
+            axpy(
+                simd,
+                -k * dot(simd, t, &gain[..*dim]) / first,
+                gain,
+                next_gain,
+            );
+            let second = checked(1.0 + l * dot(simd, t, &next_gain[..*dim]))?;
+            split(simd, k / first, gain, scaled_gain);
+            split(simd, l / second, next_gain, next_scaled);
+            subtract_outer(simd, entries, [(scaled_gain, k), (next_scaled, l)]);
+            Ok::<_, Error>([first, second])
+        })?;
+        Ok([(first, &gain[..*dim]), (second, &next_gain[..*dim])])
+    }
+}
+
+#[inline(always)]
+fn checked(denominator: f64) -> Result<f64, Error> {
+    let is_sound = denominator > 0.0 && denominator.is_finite();
+    is_sound
+        .then_some(denominator)
+        .ok_or(Error::NotPositiveDefinite)
+}
+
+/// `out = √|factor| · gain`. Splitting the factor between both vectors keeps P exactly symmetric.
+#[inline(always)]
+fn split<S: Simd>(simd: S, factor: f64, gain: &[f64], out: &mut [f64]) {
+    let root = simd.splat_f64s(factor.abs().sqrt());
+    for (out, gain) in S::as_mut_simd_f64s(out)
+        .0
+        .iter_mut()
+        .zip(S::as_simd_f64s(gain).0)
+    {
+        *out = simd.mul_f64s(root, *gain);
     }
 }
 
 /// Runs a panel function over all the vectors of a row, up to eight at a time, so that a panel's
 /// operands stay in registers.
 macro_rules! in_panels {
-    ($panel:ident::<$simd:ty>($($argument:expr),*), $vectors:expr) => {
+    ($panel:ident::<$simd:ty, $count:ident>($($argument:expr),*), $vectors:expr) => {
         let vectors = $vectors;
         for first in (0..vectors).step_by(8) {
             match vectors - first {
-                1 => $panel::<$simd, 1>($($argument),*, first),
-                2 => $panel::<$simd, 2>($($argument),*, first),
-                3 => $panel::<$simd, 3>($($argument),*, first),
-                4 => $panel::<$simd, 4>($($argument),*, first),
-                5 => $panel::<$simd, 5>($($argument),*, first),
-                6 => $panel::<$simd, 6>($($argument),*, first),
-                7 => $panel::<$simd, 7>($($argument),*, first),
-                _ => $panel::<$simd, 8>($($argument),*, first),
+                1 => $panel::<$simd, $count, 1>($($argument),*, first),
+                2 => $panel::<$simd, $count, 2>($($argument),*, first),
+                3 => $panel::<$simd, $count, 3>($($argument),*, first),
+                4 => $panel::<$simd, $count, 4>($($argument),*, first),
+                5 => $panel::<$simd, $count, 5>($($argument),*, first),
+                6 => $panel::<$simd, $count, 6>($($argument),*, first),
+                7 => $panel::<$simd, $count, 7>($($argument),*, first),
+                _ => $panel::<$simd, $count, 8>($($argument),*, first),
             }
         }
     };
 }
-use in_panels;
 
-/// `out = P x`, as a sum of rows, which symmetry allows.
+/// `out = P x` for each of `R` vectors, as a sum of rows, which symmetry allows.
 #[inline(always)]
-fn multiply<S: Simd>(simd: S, rows: &[f64], x: &[f64], out: &mut [f64]) {
+fn multiply<S: Simd, const R: usize>(
+    simd: S,
+    rows: &[f64],
+    x: [&[f64]; R],
+    mut out: [&mut [f64]; R],
+) {
     in_panels!(
-        sum_rows::<S>(simd, rows, x, out),
-        S::as_simd_f64s(out).0.len()
+        sum_rows::<S, R>(simd, rows, x, &mut out),
+        S::as_simd_f64s(out[0]).0.len()
     );
 }
 
 #[inline(always)]
-fn sum_rows<S: Simd, const N: usize>(
+fn sum_rows<S: Simd, const R: usize, const N: usize>(
     simd: S,
     rows: &[f64],
-    x: &[f64],
-    out: &mut [f64],
+    x: [&[f64]; R],
+    out: &mut [&mut [f64]; R],
     first: usize,
 ) {
-    let out = S::as_mut_simd_f64s(out).0;
-    let mut sums = [simd.splat_f64s(0.0); N];
-    for (row, x) in S::as_simd_f64s(rows).0.chunks_exact(out.len()).zip(x) {
-        let (row, x) = (&row[first..first + N], simd.splat_f64s(*x));
-        for lane in 0..N {
-            sums[lane] = simd.mul_add_e_f64s(x, row[lane], sums[lane]);
+    let vectors = S::as_simd_f64s(out[0]).0.len();
+    let mut sums = [[simd.splat_f64s(0.0); N]; R];
+    for (index, row) in S::as_simd_f64s(rows).0.chunks_exact(vectors).enumerate() {
+        let row = &row[first..first + N];
+        for (sums, x) in sums.iter_mut().zip(x) {
+            let x = simd.splat_f64s(x[index]);
+            for lane in 0..N {
+                sums[lane] = simd.mul_add_e_f64s(x, row[lane], sums[lane]);
+            }
         }
     }
-    out[first..first + N].copy_from_slice(&sums);
+    for (out, sums) in out.iter_mut().zip(&sums) {
+        S::as_mut_simd_f64s(out).0[first..first + N].copy_from_slice(sums);
+    }
+}
+
+/// Subtracts u uᵀ from P for each of `R` vectors, or adds it if the number beside u is negative.
+#[inline(always)]
+fn subtract_outer<S: Simd, const R: usize>(simd: S, rows: &mut [f64], u: [(&[f64], f64); R]) {
+    in_panels!(
+        subtract_panel::<S, R>(simd, rows, u),
+        S::as_simd_f64s(u[0].0).0.len()
+    );
 }
 
 #[inline(always)]
-fn add_outer<S: Simd, const N: usize>(
+fn subtract_panel<S: Simd, const R: usize, const N: usize>(
     simd: S,
     rows: &mut [f64],
-    u: &[f64],
-    sign: f64,
+    u: [(&[f64], f64); R],
     first: usize,
 ) {
-    let vectors = S::as_simd_f64s(u).0;
-    let mut panel = [simd.splat_f64s(0.0); N];
-    panel.copy_from_slice(&vectors[first..first + N]);
-    for (row, u) in S::as_mut_simd_f64s(rows)
+    let vectors = S::as_simd_f64s(u[0].0).0.len();
+    let mut panels = [[simd.splat_f64s(0.0); N]; R];
+    for (panel, (u, k)) in panels.iter_mut().zip(u) {
+        for (out, u) in panel
+            .iter_mut()
+            .zip(&S::as_simd_f64s(u).0[first..first + N])
+        {
+            *out = simd.mul_f64s(simd.splat_f64s(-k.signum()), *u);
+        }
+    }
+    for (index, row) in S::as_mut_simd_f64s(rows)
         .0
-        .chunks_exact_mut(vectors.len())
-        .zip(u)
+        .chunks_exact_mut(vectors)
+        .enumerate()
     {
-        let (row, u) = (&mut row[first..first + N], simd.splat_f64s(sign * u));
-        for lane in 0..N {
-            row[lane] = simd.mul_add_e_f64s(u, panel[lane], row[lane]);
+        let mut factors = [simd.splat_f64s(0.0); R];
+        for (factor, (u, _)) in factors.iter_mut().zip(u) {
+            *factor = simd.splat_f64s(u[index]);
+        }
+        for (lane, entry) in row[first..first + N].iter_mut().enumerate() {
+            for (factor, panel) in factors.iter().zip(&panels) {
+                *entry = simd.mul_add_e_f64s(*factor, panel[lane], *entry);
+            }
         }
     }
 }

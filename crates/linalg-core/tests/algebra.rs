@@ -46,6 +46,23 @@ proptest! {
     }
 
     #[test]
+    fn two_updates_at_once_equal_one_after_the_other(seed: u64, dim in 1..110_usize) {
+        let values = uniform(seed, 2 * dim);
+        let (old, new) = values.split_at(dim);
+        let mut apart = Inverse::scaled_identity(dim, 2.0);
+        apart.update(old, 1.5).unwrap();
+        let (mut together, rows) = (apart.clone(), [(new, 0.7), (old, -1.0)]);
+        for ((s, k), (denominator, gain)) in rows.into_iter().zip(together.update_twice(rows).unwrap()) {
+            prop_assert!((apart.update(s, k).unwrap() - denominator).abs() < 1e-10);
+            prop_assert!(apart.gain().iter().zip(gain).all(|(a, b)| (a - b).abs() < 1e-10));
+        }
+        for (i, j) in (0..dim).flat_map(|i| (0..dim).map(move |j| (i, j))) {
+            prop_assert!((together.row(i)[j] - apart.row(i)[j]).abs() < 1e-10);
+            prop_assert_eq!(together.row(i)[j], together.row(j)[i]);
+        }
+    }
+
+    #[test]
     fn moments_equal_plain_sums(seed: u64, len in prop_oneof![1..40_usize, 40..700_usize], width in prop_oneof![1..40_usize, 120..140_usize], by_column: bool) {
         let values: Vec<f64> = uniform(seed, len * width).iter().map(|value| value + 5.0).collect();
         let rows = if by_column { Rows::column_major(&values, width) } else { Rows::new(&values, width) }.unwrap();

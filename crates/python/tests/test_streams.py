@@ -1,6 +1,8 @@
 """Updates against a fresh fit on the same feature map."""
 
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -182,3 +184,12 @@ def test_a_stream_refuses_a_class_weight_that_can_match_no_label(blobs):
         ILSTSVM(class_weight={7: 50}).partial_fit(X, y, classes=[0, 1, 2])
     late = ILSTSVM(kernel="linear", class_weight={2: 50})
     assert late.partial_fit(X[y < 2], y[y < 2]).report_.rows == (y < 2).sum()
+
+
+def test_the_manual_shows_what_its_examples_print(capsys):
+    text = (Path(__file__).parents[3] / "docs/streams.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", text, re.DOTALL)
+    assert len(examples) == text.count("```python")
+    for code, shown in examples:
+        exec(code, {})
+        assert capsys.readouterr().out == shown

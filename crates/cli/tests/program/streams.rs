@@ -181,3 +181,17 @@ fn a_name_or_class_that_only_forgotten_rows_had_leaves_the_file() {
         );
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_manual_shows_what_its_commands_print() {
+    let (desk, root) = (Desk::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+    std::os::unix::fs::symlink(format!("{root}/crates"), desk.path("crates")).unwrap();
+    let text = std::fs::read_to_string(format!("{root}/docs/streams.md")).unwrap();
+    assert!(text.contains("```sh\n"));
+    for example in text.split("```sh\n").skip(1) {
+        let (script, rest) = example.split_once("```\n\n```text\n").unwrap();
+        let printed = crate::succeeded(desk.shell(&format!("exec 2>&1\n{script}")));
+        assert_eq!(printed, rest.split_once("```").unwrap().0);
+    }
+}

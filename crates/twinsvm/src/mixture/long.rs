@@ -48,7 +48,9 @@ impl Mixture {
         let is_calm = least(&windows[longest - usize::from(is_young)..]) <= 1.02 * best + 1.0;
         let can_grow = !params.is_linear()
             && memory.landmarks < seen.min(MOST).min(params.landmarks.at_most() as u64);
-        let pays = own < 0.9 * best - 1.0 && own < 0.97 * memory.error_ratio * best;
+        // More landmarks cost much time, so the gain must be large in itself too.
+        let pays = own < 0.9 * best - 1.0 - 0.01 * arrivals as f64
+            && own < 0.97 * memory.error_ratio * best;
 
         let outcome = if self.long.is_none() {
             if !is_calm || seen < memory.retry || seen <= LANDMARKS as u64 {

@@ -230,32 +230,33 @@ impl Mixture {
         let slope = opinion.mean[class] - expected / total;
         self.sharpness = (self.sharpness + 0.1 * say * slope).clamp(0.1, 30.0);
 
-        let mut trusted = true;
-        for (window, planes) in self.windows.iter_mut().enumerate().take(STEPPING) {
-            trusted &= planes.step(
-                &mut learner.inverses[window],
-                &opinion.features,
+        let Opinion {
+            features, scratch, ..
+        } = opinion;
+        let (enters, mut trusted) = (
+            Example {
+                values: features,
                 class,
                 weight,
-            );
-            if let Some(oldest) = newest
+            },
+            true,
+        );
+        for (window, planes) in self.windows.iter_mut().enumerate().take(STEPPING) {
+            let oldest = newest
                 .checked_sub(WINDOWS[window])
-                .filter(|_| window < SLIDING)
-            {
-                let Example {
-                    values,
-                    class,
-                    weight,
-                } = learner.example(oldest);
-                opinion.scratch.clear();
-                self.basis.extend(values, &mut opinion.scratch);
-                trusted &= planes.step(
-                    &mut learner.inverses[window],
-                    &opinion.scratch,
-                    class,
-                    -weight,
-                );
-            }
+                .filter(|_| window < SLIDING);
+            let leaves = oldest.map(|oldest| {
+                let row = learner.example(oldest);
+                scratch.clear();
+                self.basis.extend(row.values, scratch);
+                (row.class, row.weight)
+            });
+            let leaves = leaves.map(|(class, weight)| Example {
+                values: scratch,
+                class,
+                weight,
+            });
+            trusted &= planes.slide(&mut learner.inverses[window], enters, leaves);
         }
         if !trusted || learner.is_due() {
             self.renew(params);

@@ -16,6 +16,7 @@ const BLOCK: usize = 512;
 /// A Sherman–Morrison denominator outside this range cancels too many digits of the inverse.
 const TRUSTED: std::ops::Range<f64> = 1e-7..1e7;
 
+/// A row, or its features.
 #[derive(Clone, Copy)]
 pub(super) struct Example<'a> {
     pub values: &'a [f64],
@@ -123,25 +124,33 @@ impl Planes {
         });
     }
 
-    /// Takes in a row with weight `k`, or removes it if that is negative. Returns whether the
-    /// planes and their `inverse` can still be trusted.
-    pub(super) fn step(
+    /// Takes in one row and lets another go, if any. Returns whether the planes and their
+    /// `inverse` can still be trusted.
+    pub(super) fn slide(
         &mut self,
         inverse: &mut Inverse,
-        features: &[f64],
-        class: usize,
-        k: f64,
+        enters: Example,
+        leaves: Option<Example>,
     ) -> bool {
-        let Some(denominator) = inverse
-            .update(features, k)
-            .ok()
-            .filter(|d| TRUSTED.contains(d))
-        else {
-            return false;
+        let Some(leaves) = leaves.map(|row| Example {
+            weight: -row.weight,
+            ..row
+        }) else {
+            let denominator = inverse.update(enters.values, enters.weight);
+            return denominator
+                .is_ok_and(|denominator| self.step(enters, (denominator, inverse.gain())));
         };
+        let gains = inverse.update_twice([enters, leaves].map(|row| (row.values, row.weight)));
+        gains.is_ok_and(|[first, second]| self.step(enters, first) && self.step(leaves, second))
+    }
+
+    fn step(&mut self, row: Example, (denominator, gain): (f64, &[f64])) -> bool {
+        if !TRUSTED.contains(&denominator) {
+            return false;
+        }
         vectorised!(|simd| for (own, plane) in self.0.iter_mut().enumerate() {
-            let error = f64::from(own == class) - dot(simd, plane, features);
-            axpy(simd, k * error / denominator, inverse.gain(), plane);
+            let error = f64::from(own == row.class) - dot(simd, plane, row.values);
+            axpy(simd, row.weight * error / denominator, gain, plane);
         });
         true
     }

@@ -55,8 +55,8 @@ pub(crate) struct Clerk<'a> {
     data: &'a Dataset<'a>,
     printer: Printer,
     labels: Vec<u64>,
-    /// With the position of each one's first row.
-    pages: Mutex<Vec<(usize, Arc<Page>)>>,
+    /// A place for every row, in large pages.
+    pages: Vec<Mutex<Vec<Print>>>,
 }
 
 impl<'a> Clerk<'a> {
@@ -65,44 +65,48 @@ impl<'a> Clerk<'a> {
             data,
             printer: Printer::new(data.rows().width()),
             labels: data.classes().iter().map(Printer::label).collect(),
-            pages: Mutex::default(),
+            pages: (data.ids().chunks(LARGE_PAGE))
+                .map(|rows| vec![Print::default(); rows.len()].into())
+                .collect(),
         }
     }
 
     /// Notes the rows at `positions`, whose values are packed in `values`.
     pub(crate) fn note(&self, positions: &[usize], values: &[f64]) {
-        let (ids, rows) = (self.data.ids(), values.chunks_exact(self.printer.0.len()));
-        let mut page = Page {
-            prints: vec![Print::default(); positions.len()],
-            ..Page::default()
-        };
-        vectorised!(|_| for ((print, row), &position) in
-            page.prints.iter_mut().zip(rows).zip(positions)
-        {
-            *print = self.printer.print(row, self.labels[ids[position] as usize]);
-        });
-        if let Some(weights) = self.data.weights() {
-            let entries = page
-                .prints
-                .iter()
-                .zip(positions)
-                .map(|(print, &row)| (*print, weights[row]));
-            page = Page::of(entries.filter(|(_, weight)| *weight > 0.0));
-        }
-        if let Some(&first) = positions.first() {
-            let mut pages = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-            pages.push((first, Arc::new(page)));
+        let (ids, mut rows) = (self.data.ids(), values.chunks_exact(self.printer.0.len()));
+        let mut prints = [Print::default(); SMALL_PAGE];
+        let runs = positions.chunk_by(|a, b| a / LARGE_PAGE == b / LARGE_PAGE);
+        for run in runs.flat_map(|run| run.chunks(SMALL_PAGE)) {
+            vectorised!(|_| for ((&position, print), row) in
+                run.iter().zip(&mut prints).zip(&mut rows)
+            {
+                *print = self.printer.print(row, self.labels[ids[position] as usize]);
+            });
+            let page = self.pages[run[0] / LARGE_PAGE].lock();
+            let page = &mut page.unwrap_or_else(PoisonError::into_inner)[..];
+            for (position, print) in run.iter().zip(&prints) {
+                page[position % LARGE_PAGE] = *print;
+            }
         }
     }
 
     pub(crate) fn into_ledger(self) -> Ledger {
-        let mut pages = self
+        let pages = self
             .pages
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
-        pages.sort_unstable_by_key(|(first, _)| *first);
+            .into_iter()
+            .map(|page| page.into_inner().unwrap_or_else(PoisonError::into_inner));
+        if let Some(weights) = self.data.weights() {
+            let entries = pages.flatten().zip(weights.iter().copied());
+            return Ledger::from_entries(entries.filter(|(_, weight)| *weight > 0.0), true);
+        }
+        let page = |prints| {
+            Arc::new(Page {
+                prints,
+                ..Page::default()
+            })
+        };
         Ledger {
-            pages: pages.into_iter().map(|(_, page)| page).collect(),
+            pages: pages.map(page).collect(),
             complete: true,
         }
     }
