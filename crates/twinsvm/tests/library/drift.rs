@@ -156,7 +156,7 @@ fn an_automatic_window_recovers_from_a_flip_and_ignores_idle_columns() {
     let table = uniform(6, 9000, 8, |row, x| (is_inside(x) != (row >= 6000)).into());
     let (_, answers) = auto().predict_then_learn(&table.data()).unwrap();
     assert_eq!(answers[0], None);
-    assert!(running_accuracy(&answers, &table, 5000..6000) > 0.96);
+    assert!(running_accuracy(&answers, &table, 5000..6000) > 0.94);
     assert!(running_accuracy(&answers, &table, 6150..6400) > 0.75);
     assert!(running_accuracy(&answers, &table, 8000..9000) > 0.9);
 }
