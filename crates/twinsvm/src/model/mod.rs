@@ -1,6 +1,7 @@
 //! A fitted model: what it predicts and what it is made of.
 
 mod accumulator;
+mod challenges;
 mod costs;
 mod decision;
 mod fit;
@@ -75,7 +76,13 @@ impl Model {
             let rows = scores.chunks_exact(self.classes.len());
             return Ok(rows.map(winner).collect());
         }
-        self.decide(rows.into(), 1, Decider::winners)
+        let rows = rows.into();
+        self.winners_by_challenges(rows)
+            .map_or_else(|| self.winners_by_votes(rows), Ok)
+    }
+
+    fn winners_by_votes(&self, rows: Rows) -> Result<Vec<u32>> {
+        self.decide(rows, 1, Decider::winners)
     }
 
     /// A score for each class, row by row. The largest wins, and the earliest of equals.

@@ -337,3 +337,31 @@ fn a_column_that_varies_only_by_rounding_is_constant() {
         }
     }
 }
+
+#[test]
+fn among_many_classes_the_label_is_that_of_the_largest_score() {
+    let table = Table::clouds(15, 5000, 3, 14);
+    for params in [
+        linear(Method::Ilstsvm),
+        Params::default().landmarks(20.into()),
+    ] {
+        let model = table.fit(&params);
+        let scores = model.scores(table.rows()).unwrap();
+        for (id, scores) in model
+            .predict_ids(table.rows())
+            .unwrap()
+            .iter()
+            .zip(scores.chunks(14))
+        {
+            assert!(scores.iter().all(|score| *score <= scores[*id as usize]));
+        }
+        let spoilt = table.edited(|row, _, value| if row == 4500 { f64::NAN } else { value });
+        assert!(
+            model
+                .predict(spoilt.rows())
+                .unwrap_err()
+                .to_string()
+                .contains("row 4500")
+        );
+    }
+}
