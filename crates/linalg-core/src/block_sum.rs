@@ -44,19 +44,34 @@ impl BlockSum {
     pub(crate) fn extend<'r, S: Simd>(
         &mut self,
         simd: S,
-        mut rows: impl ExactSizeIterator<Item = (&'r [f64], f64)>,
+        mut rows: impl ExactSizeIterator<Item = (&'r [f64], f64)> + Clone,
         ahead: &mut &[f64],
     ) {
         let (dim, stride) = (self.shift.len(), self.products.nrows());
         while rows.len() > 0 {
-            let (shift, sums) = (&self.shift[..dim], &mut self.sums[..dim]);
-            let slots = self.block[self.filled..].chunks_exact_mut(stride);
-            self.filled += stride * rows.len().min(slots.len());
-            let mut total = 0.0;
-            for (slot, (row, weight)) in slots.zip(&mut rows) {
-                let slot = &mut slot[..dim];
-                subtract(simd, &row[..dim], shift, slot);
-                axpy(simd, weight, slot, sums);
+            let count = rows.len().min((self.block.len() - self.filled) / stride);
+            let slots = &mut self.block[self.filled..][..count * stride];
+            self.filled += count * stride;
+            // A few vectors of every row at a time keep their shifts and sums in registers.
+            let (lanes, mut first) = (S::F64_LANES, 0);
+            while first + 4 * lanes <= dim && dim <= NARROW {
+                shift_panel::<S, 4>(
+                    simd,
+                    rows.clone(),
+                    (slots, stride),
+                    first,
+                    &self.shift,
+                    &mut self.sums,
+                );
+                first += 4 * lanes;
+            }
+            let (shift, sums, mut total) =
+                (&self.shift[first..dim], &mut self.sums[first..dim], 0.0);
+            for (slot, (row, weight)) in slots.chunks_exact_mut(stride).zip(&mut rows) {
+                if first < dim {
+                    subtract(simd, &row[first..dim], shift, &mut slot[first..dim]);
+                    axpy(simd, weight, &slot[first..dim], sums);
+                }
                 if weight != 1.0 {
                     let root = weight.sqrt();
                     slot.iter_mut().for_each(|value| *value *= root);
@@ -96,5 +111,39 @@ impl BlockSum {
             triangle.extend_from_slice(&self.products.col_as_slice(column)[column..dim]);
         }
         Moments::rounded(self.shift, triangle)
+    }
+}
+
+/// Writes `N` vectors of each row, from column `first` and less the shift, to its slot, and adds
+/// them to the sums.
+#[inline(always)]
+fn shift_panel<'r, S: Simd, const N: usize>(
+    simd: S,
+    rows: impl Iterator<Item = (&'r [f64], f64)>,
+    (slots, stride): (&mut [f64], usize),
+    first: usize,
+    shift: &[f64],
+    sums: &mut [f64],
+) {
+    let columns = first..first + N * S::F64_LANES;
+    let (mut shifts, mut totals) = ([simd.splat_f64s(0.0); N], [simd.splat_f64s(0.0); N]);
+    shifts.copy_from_slice(S::as_simd_f64s(&shift[columns.clone()]).0);
+    for (slot, (row, weight)) in slots.chunks_exact_mut(stride).zip(rows) {
+        let (row, weight) = (
+            S::as_simd_f64s(&row[columns.clone()]).0,
+            simd.splat_f64s(weight),
+        );
+        let slot = S::as_mut_simd_f64s(&mut slot[columns.clone()]).0;
+        for vector in 0..N {
+            slot[vector] = simd.sub_f64s(row[vector], shifts[vector]);
+            totals[vector] = simd.mul_add_e_f64s(weight, slot[vector], totals[vector]);
+        }
+    }
+    for (sum, total) in S::as_mut_simd_f64s(&mut sums[columns])
+        .0
+        .iter_mut()
+        .zip(totals)
+    {
+        *sum = simd.add_f64s(*sum, total);
     }
 }
