@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import chart
+import sparse
 import streams
 from goals import GOALS
 from growth import growth, limits
@@ -44,8 +45,12 @@ def outcome(entry: Entry) -> dict[str, str]:
     return row
 
 
-def sections(only: set[str], out: Path, folder: Path | None) -> Iterator[str]:
-    for group, title, entries in [("goals", "The goals", GOALS), ("shapes", "Other work", SHAPES)]:
+def sections(only: set[str], out: Path, folder: Path | None, texts: Path | None) -> Iterator[str]:
+    for group, title, entries in [
+        ("goals", "The goals", GOALS),
+        ("shapes", "Other work", SHAPES),
+        ("sparse", "Sparse rows", sparse.RACES + sparse.of_folder(texts)),
+    ]:
         if chosen := [entry for entry in entries if {group, entry.key} & only]:
             yield section(title, map(outcome, chosen))
     if "growth" in only:
@@ -64,7 +69,7 @@ def sections(only: set[str], out: Path, folder: Path | None) -> Iterator[str]:
 
 
 def main() -> None:
-    groups = ["goals", "shapes", "growth", "limits", "streams", "chart"]
+    groups = ["goals", "shapes", "sparse", "growth", "limits", "streams", "chart"]
     parser = ArgumentParser(prog="cargo xtask bench", description="Time twinsvm beside its peers.")
     parser.add_argument("only", nargs="*", default=groups, help=f"rows, or {', '.join(groups)}")
     parser.add_argument(
@@ -73,12 +78,13 @@ def main() -> None:
     parser.add_argument(
         "--streams", type=Path, help="a folder of CSV files to race in place of river's generators"
     )
+    parser.add_argument("--texts", type=Path, help="a folder of LIBSVM word counts to race on too")
     options = parser.parse_args()
-    known = groups + [entry.key for entry in GOALS + SHAPES]
+    known = groups + [entry.key for entry in GOALS + SHAPES + sparse.RACES]
     if unknown := set(options.only) - set(known):
         parser.error(f"there is no {min(unknown)}; choose from {', '.join(known)}")
     options.out.mkdir(parents=True, exist_ok=True)
-    text = "\n".join(sections(set(options.only), options.out, options.streams))
+    text = "\n".join(sections(set(options.only), options.out, options.streams, options.texts))
     (options.out / "tables.md").write_text(text, encoding="utf-8")
     print(text)
     if "**disagree**" in text:

@@ -152,16 +152,15 @@ pub fn model_lines(model: &Model, schema: &Schema) -> Vec<String> {
     lines.extend(kernel_line(model));
     lines.extend(decision_line(model, schema));
 
-    if let Some(gap) = report.duality_gap {
+    if report.passes > 0 {
         let verdict = if report.converged {
             "converged"
         } else {
             "DID NOT CONVERGE"
         };
-        lines.push(format!(
-            "solver: {verdict}, duality gap {gap:.1e} at pass {}",
-            report.passes
-        ));
+        let gap =
+            (report.duality_gap).map_or(String::new(), |gap| format!(", duality gap {gap:.1e}"));
+        lines.push(format!("solver: {verdict}{gap} at pass {}", report.passes));
     }
     if params.method == twinsvm::Method::SmiIlstsvm {
         lines.push(format!(

@@ -68,10 +68,10 @@ fn surveyed(
     let classes: Vec<_> = classes.into_iter().map(|(class, _)| class).collect();
     let search = tuning.goal.search(params, &classes, &schema)?;
     let splits = |rows: &Batch, data: &Dataset| tuning.keys?.for_search(rows, data);
-    search.check_size(rows, schema.width(), classes.len())?;
+    search.check_rows(rows, sample.rows()?, classes.len())?;
     let callback = bar.callback();
     let (tuned, mut reading);
-    let model = if search.holds_all(rows, schema.width()) {
+    let model = if sample.rows()?.stays_sparse() || search.holds_all(rows, schema.width()) {
         let all;
         (all, reading) = table.load(&schema, Labels::Required)?;
         let data = all

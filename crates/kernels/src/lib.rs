@@ -17,9 +17,11 @@
 mod exp;
 pub mod learned;
 mod map;
+mod sparse;
 
 pub use exp::{FLUSH_BELOW, exp_in_place};
 pub use map::KernelMap;
+pub use sparse::SparseKernelMap;
 
 /// A kernel K(x, z).
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -31,27 +31,8 @@ impl KernelMap {
         centre: &[f64],
         scale: &[f64],
     ) -> Result<Self, Error> {
-        let (gamma, offset, degree) = match kernel {
-            Kernel::Gaussian { gamma } => (gamma, 0.0, 1),
-            Kernel::Polynomial {
-                gamma,
-                offset,
-                degree,
-            } => (gamma, offset, degree),
-        };
-        if !(gamma > 0.0 && offset >= 0.0 && all_finite(&[gamma, offset]) && degree > 0) {
-            return Err(Error::Parameter(kernel));
-        }
+        let (gamma, offset) = check(kernel, landmarks, centre, scale)?;
         let (count, width) = (landmarks.len(), landmarks.width());
-        let sound = count > 0
-            && centre.len() == width
-            && scale.len() == width
-            && landmarks.check_finite().is_ok()
-            && all_finite(centre)
-            && scale.iter().all(|scale| scale.is_normal() && *scale > 0.0);
-        if !sound {
-            return Err(Error::Landmarks);
-        }
         let mut map = Self {
             kernel,
             centre: centre.to_vec(),
@@ -160,8 +141,39 @@ impl RowMap for KernelMap {
     }
 }
 
+/// The γ and the offset of a kernel, if it and its landmarks are sound.
+pub(crate) fn check(
+    kernel: Kernel,
+    landmarks: Rows,
+    centre: &[f64],
+    scale: &[f64],
+) -> Result<(f64, f64), Error> {
+    let (gamma, offset, degree) = match kernel {
+        Kernel::Gaussian { gamma } => (gamma, 0.0, 1),
+        Kernel::Polynomial {
+            gamma,
+            offset,
+            degree,
+        } => (gamma, offset, degree),
+    };
+    if !(gamma > 0.0 && offset >= 0.0 && all_finite(&[gamma, offset]) && degree > 0) {
+        return Err(Error::Parameter(kernel));
+    }
+    let (count, width) = (landmarks.len(), landmarks.width());
+    let sound = count > 0
+        && centre.len() == width
+        && scale.len() == width
+        && landmarks.check_finite().is_ok()
+        && all_finite(centre)
+        && scale.iter().all(|scale| scale.is_normal() && *scale > 0.0);
+    if !sound {
+        return Err(Error::Landmarks);
+    }
+    Ok((gamma, offset))
+}
+
 /// Raises each value to a power of 1 or more by squaring, in passes that vectorise.
-fn raise(values: &mut [f64], degree: u32) {
+pub(crate) fn raise(values: &mut [f64], degree: u32) {
     const CHUNK: usize = 256;
     let mut base = [0.0; CHUNK];
     vectorised!(|_| for values in values.chunks_mut(CHUNK) {

@@ -22,6 +22,10 @@ pub trait RowMap: Sync {
     fn dim(&self) -> usize;
     /// Writes the features of row-major `rows` to `out`, row by row.
     fn apply(&self, rows: &[f64], out: &mut [f64]);
+    /// The same for rows in any layout. A map that can spare sparse rows their expansion does so.
+    fn apply_to(&self, rows: Rows, scratch: &mut Vec<f64>, out: &mut [f64]) {
+        self.apply(rows.row_major(scratch), out);
+    }
 }
 
 /// Whether rows enter moments or leave them.
@@ -100,9 +104,26 @@ impl Batch<'_> {
     /// The features of the listed rows, row by row.
     pub fn features(&self, rows: &[usize]) -> Vec<f64> {
         let (mut gathered, mut mapped) = (Vec::new(), Vec::new());
+        if self.map_sparse(rows, &mut mapped) {
+            return mapped;
+        }
         self.rows.gather(rows.iter().copied(), &mut gathered);
         self.mapped(&gathered, &mut mapped);
         if self.map.is_some() { mapped } else { gathered }
+    }
+
+    /// Maps the listed rows if they are too wide to expand, and says whether it did.
+    fn map_sparse(&self, rows: &[usize], out: &mut Vec<f64>) -> bool {
+        let Some(map) = self.map.filter(|_| self.rows.stays_sparse()) else {
+            return false;
+        };
+        out.resize(rows.len() * map.dim(), 0.0);
+        map.apply_to(
+            self.rows.select(rows.iter().copied()).rows(),
+            &mut Vec::new(),
+            out,
+        );
+        true
     }
 
     fn mapped<'s>(&self, rows: &'s [f64], out: &'s mut Vec<f64>) -> &'s [f64] {
@@ -127,11 +148,14 @@ impl Batch<'_> {
     }
 
     /// As [`moments`](Self::moments). Every row that counts is also shown to `show` once, while it
-    /// is in the cache: in blocks, in any order, as positions and packed values.
+    /// is in the cache: in blocks, in any order, as positions and packed values. Rows that
+    /// [stay sparse](Rows::stays_sparse) are not shown.
     pub fn moments_showing(&self, show: &Show) -> Result<GroupMoments, Error> {
         if self.rows.len() <= EXACT_ROWS {
             let positions: Vec<usize> = (0..self.rows.len()).collect();
-            show(&positions, self.rows.row_major(&mut Vec::new()));
+            if !self.rows.stays_sparse() {
+                show(&positions, self.rows.row_major(&mut Vec::new()));
+            }
             let mut moments = vec![None; self.group_count];
             self.update(&mut moments, Change::Add)?;
             return Ok(moments);
@@ -240,20 +264,31 @@ impl Batch<'_> {
         let mut places = vec![Vec::new(); self.group_count];
         for start in (0..len).step_by(WINDOW) {
             let end = len.min(start + WINDOW);
-            let (indices, rows): (&[usize], &[f64]) = match task {
+            let indices: &[usize] = match task {
                 Task::Consecutive(all) => {
-                    let window = all.start + start..all.start + end;
                     indices.clear();
-                    indices.extend(window.clone());
-                    (&indices, self.rows.range(window).row_major(&mut gathered))
+                    indices.extend(all.start + start..all.start + end);
+                    &indices
                 }
-                Task::Listed(all) => {
-                    self.rows
-                        .gather(all[start..end].iter().copied(), &mut gathered);
-                    (&all[start..end], &gathered)
+                Task::Listed(all) => &all[start..end],
+            };
+            let is_mapped = self.map_sparse(indices, &mut mapped);
+            let rows: &[f64] = match task {
+                _ if is_mapped => &[],
+                Task::Consecutive(all) => {
+                    let window = self.rows.range(all.start + start..all.start + end);
+                    window.row_major(&mut gathered)
+                }
+                Task::Listed(_) => {
+                    self.rows.gather(indices.iter().copied(), &mut gathered);
+                    &gathered
                 }
             };
-            let features = self.mapped(rows, &mut mapped);
+            let features = if is_mapped {
+                &mapped
+            } else {
+                self.mapped(rows, &mut mapped)
+            };
             places.iter_mut().for_each(Vec::clear);
             for (place, &row) in indices
                 .iter()
@@ -290,7 +325,9 @@ impl Batch<'_> {
                 );
             });
             ahead.iter().step_by(LINE).for_each(prefetch_line);
-            show(indices, rows);
+            if !self.rows.stays_sparse() {
+                show(indices, rows);
+            }
             if !(self.proceed)(end - start) {
                 return Err(Error::Cancelled);
             }

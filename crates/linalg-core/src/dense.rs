@@ -11,7 +11,7 @@ use crate::simd::dot;
 use crate::{Error, Rows, vectorised};
 
 /// Writes the inner product of every row of `a` with every row of `b` to `out`, a row of `a` at
-/// a time.
+/// a time. Both are dense.
 pub fn products(a: Rows, b: Rows, out: &mut [f64]) {
     // With so few rows on one side, packing for a matrix product costs more than it saves.
     if let (Some(a_values), Some(b_values)) = (a.as_slice(), b.as_slice())

@@ -10,6 +10,31 @@ pub enum Error {
         /// The width asked for.
         width: usize,
     },
+    /// Sparse rows have no columns, or more than an index can name.
+    #[error("sparse rows must have from 1 to 4,294,967,295 columns, not {0}")]
+    SparseWidth(usize),
+    /// The three lists of sparse rows do not fit together.
+    #[error(
+        "the starts of sparse rows must not fall, and must end within columns and values of one length"
+    )]
+    SparseStarts,
+    /// A sparse row's columns do not rise.
+    #[error(
+        "row {0} (counted from 0) has unsorted or repeated column indices: sort them, and add up the repeats"
+    )]
+    ColumnOrder(usize),
+    /// A sparse row names a column that does not exist.
+    #[error(
+        "row {row} (counted from 0) has the column index {column}, but there are only {width} columns"
+    )]
+    ColumnBeyond {
+        /// The row.
+        row: usize,
+        /// The index.
+        column: usize,
+        /// The number of columns.
+        width: usize,
+    },
     /// A value is NaN or infinite.
     #[error(
         "row {row}, column {column} (counted from 0) is {value}: values must be finite, not NaN or infinity"

@@ -7,6 +7,7 @@
 mod batch;
 mod block_sum;
 mod cholesky;
+pub mod conjugate;
 pub mod dense;
 mod embedding;
 mod error;
@@ -28,6 +29,6 @@ pub use error::Error;
 pub use inverse::Inverse;
 pub use moments::{MomentParts, Moments};
 pub use ridge::{Penalty, Ridge, Term, evaluate};
-pub use rows::Rows;
+pub use rows::{MODEST_WIDTH, OwnedRows, Rows};
 pub use spread::Spread;
 pub use tracker::Tracker;

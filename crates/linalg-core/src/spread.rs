@@ -19,6 +19,9 @@ impl Spread {
         const BLOCK: usize = 256;
         let (len, width) = (rows.len(), rows.width());
         let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        if rows.stays_sparse() {
+            return Self::of_nonzeros(rows, weight, |_| 1.0);
+        }
         // Every block is measured from one row, so that merging the means loses nothing.
         let mut origin = Vec::new();
         let first = (0..len).find(|&row| weight(row) > 0.0);
@@ -45,6 +48,52 @@ impl Spread {
             .zip(origin)
             .for_each(|(mean, origin)| *mean += origin);
         Ok(spread)
+    }
+
+    /// The same from the non-zeros alone, of rows that are each multiplied by a `factor`.
+    pub fn of_nonzeros(
+        rows: Rows,
+        weight: impl Fn(usize) -> f64,
+        factor: impl Fn(usize) -> f64,
+    ) -> Result<Self, Error> {
+        // For each column: its first non-zero, and the weight, sum and squares measured from that.
+        let mut sums = vec![[0.0; 4]; rows.width()];
+        let mut total = 0.0;
+        for row in (0..rows.len()).filter(|&row| weight(row) > 0.0) {
+            let (weight, factor) = (weight(row), factor(row));
+            total += weight;
+            rows.each_nonzero(row, |column, value| {
+                let [first, present, sum, squares] = &mut sums[column];
+                *first = if *present == 0.0 {
+                    factor * value
+                } else {
+                    *first
+                };
+                let step = factor * value - *first;
+                *present += weight;
+                *sum += weight * step;
+                *squares += weight * step * step;
+            });
+        }
+        let (mut mean, mut scatter) = (vec![0.0; sums.len()], vec![0.0; sums.len()]);
+        let used = sums
+            .into_iter()
+            .enumerate()
+            .filter(|(_, sums)| sums[1] > 0.0);
+        for (column, [first, present, sum, squares]) in used {
+            let (level, share) = (first + sum / present, present / total);
+            mean[column] = share * level;
+            scatter[column] = (squares - sum * sum / present).max(0.0)
+                + (total - present) * share * level * level;
+            if !(squares.is_finite() && scatter[column].is_finite()) {
+                return rows.check_finite().and(Err(Error::OutOfRange { column }));
+            }
+        }
+        Ok(Self {
+            weight: total,
+            mean,
+            scatter,
+        })
     }
 
     fn of_block(

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyUntypedArrayMethods,
+};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
@@ -36,6 +39,65 @@ pub fn rows<'a>(x: &'a PyReadonlyArray2<f64>) -> PyResult<Rows<'a>> {
         Rows::column_major
     };
     layout(x.as_slice()?, x.shape()[1]).map_err(value_error)
+}
+
+/// An array, or the parts of `_inputs.Sparse`.
+#[derive(FromPyObject)]
+pub enum Matrix<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    Sparse {
+        starts: PyReadonlyArray1<'py, u32>,
+        columns: PyReadonlyArray1<'py, u32>,
+        values: PyReadonlyArray1<'py, f64>,
+        shape: (usize, usize),
+    },
+}
+
+impl<'py> Matrix<'py> {
+    pub fn rows(&self) -> PyResult<Rows<'_>> {
+        match self {
+            Self::Dense(x) => rows(x),
+            Self::Sparse {
+                starts,
+                columns,
+                values,
+                shape,
+            } => Rows::sparse(
+                starts.as_slice()?,
+                columns.as_slice()?,
+                values.as_slice()?,
+                shape.1,
+            )
+            .map_err(value_error),
+        }
+    }
+
+    pub fn py(&self) -> Python<'py> {
+        match self {
+            Self::Dense(x) => x.py(),
+            Self::Sparse { values, .. } => values.py(),
+        }
+    }
+}
+
+/// An array of the rows, or if they are sparse the arguments of SciPy's `csr_array`.
+pub fn rows_to(py: Python, rows: Rows) -> PyResult<Py<PyAny>> {
+    let shape = (rows.len(), rows.width());
+    if !rows.is_sparse() {
+        let flat = PyArray1::from_slice(py, rows.row_major(&mut Vec::new()));
+        return flat.reshape(shape)?.into_py_any(py);
+    }
+    let (mut values, mut columns, mut starts) = (Vec::new(), Vec::new(), vec![0]);
+    for row in 0..rows.len() {
+        columns.extend_from_slice(rows.entries(row).0);
+        values.extend_from_slice(rows.entries(row).1);
+        starts.push(values.len());
+    }
+    (
+        (values.into_pyarray(py), columns.into_pyarray(py), starts),
+        shape,
+    )
+        .into_py_any(py)
 }
 
 /// Converts a parameter, naming it if it has the wrong type.
@@ -83,7 +145,7 @@ pub fn labels_to(py: Python, labels: &[Label]) -> PyResult<Vec<Py<PyAny>>> {
 /// Rows; integer labels, or positions in the classes that follow; and weights.
 #[derive(FromPyObject)]
 pub struct Batch<'py>(
-    PyReadonlyArray2<'py, f64>,
+    Matrix<'py>,
     PyReadonlyArray1<'py, i64>,
     Option<Vec<Bound<'py, PyAny>>>,
     Option<PyReadonlyArray1<'py, f64>>,
@@ -91,7 +153,10 @@ pub struct Batch<'py>(
 
 impl Batch<'_> {
     pub fn shape(&self) -> (usize, usize) {
-        (self.0.shape()[0], self.0.shape()[1])
+        match &self.0 {
+            Matrix::Dense(x) => (x.shape()[0], x.shape()[1]),
+            Matrix::Sparse { shape, .. } => *shape,
+        }
     }
 
     pub fn py(&self) -> Python<'_> {
@@ -101,7 +166,7 @@ impl Batch<'_> {
     /// What makes the data set later, without the GIL.
     pub fn borrow<'a>(&'a self) -> PyResult<impl FnOnce() -> twinsvm::Result<Dataset<'a>> + Send> {
         let Self(x, labels, classes, weights) = self;
-        let (rows, labels) = (rows(x)?, labels.as_slice()?);
+        let (rows, labels) = (x.rows()?, labels.as_slice()?);
         let classes = classes
             .as_ref()
             .map(|classes| classes.iter().map(label_from).collect::<PyResult<_>>());

@@ -1,11 +1,11 @@
 //! Searches and calibration, costs, and the columns that matter.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use twinsvm::{Search, Split};
 
-use crate::convert::{Batch, Floats, core_error, label_to, setting};
+use crate::convert::{Batch, Floats, Matrix, core_error, label_to, setting};
 use crate::model::Model;
 use crate::schema::Schema;
 use crate::{params, threads};
@@ -18,7 +18,7 @@ type Positions<'py> = PyReadonlyArray1<'py, usize>;
 pub fn search(
     settings: &Bound<PyDict>,
     batch: Batch,
-    schema: &Schema,
+    schema: Option<&Schema>,
     splits: Option<Vec<(Positions, Positions)>>,
     jobs: Jobs,
 ) -> PyResult<(Model, Option<f64>, String)> {
@@ -28,7 +28,7 @@ pub fn search(
         test: test.as_array().to_vec(),
     };
     let splits = splits.map(|splits| Vec::from_iter(splits.iter().map(split)));
-    schema.run(&batch, jobs, usize::MAX, |data| {
+    run(schema, &batch, jobs, |data| {
         let tuned = search.tune_with_splits(data, splits.as_deref())?;
         let metric = tuned.metric.name().replace('-', "_");
         Ok((tuned.fit(data)?.into(), tuned.score, metric))
@@ -46,10 +46,20 @@ pub fn calibrate(
     let params = params::read(settings)?;
     params.check().map_err(core_error)?;
     let search = Search::fixed(params, batch.shape().1).costs(params::costs(settings)?);
-    let fit = |data: &twinsvm::Dataset| search.fit(data).map(Model::from);
+    run(schema, &batch, jobs, |data| {
+        search.fit(data).map(Model::from)
+    })
+}
+
+fn run<T: Send>(
+    schema: Option<&Schema>,
+    batch: &Batch,
+    jobs: Jobs,
+    task: impl FnOnce(&twinsvm::Dataset) -> twinsvm::Result<T> + Send,
+) -> PyResult<T> {
     match schema {
-        Some(schema) => schema.run(&batch, jobs, usize::MAX, fit),
-        None => batch.run(jobs, usize::MAX, fit),
+        Some(schema) => schema.run(batch, jobs, usize::MAX, task),
+        None => batch.run(jobs, usize::MAX, task),
     }
 }
 
@@ -94,12 +104,12 @@ pub fn importances<'py>(py: Python<'py>, model: &Model, jobs: Jobs) -> PyResult<
 pub fn reasons<'py>(
     model: &Model,
     count: usize,
-    x: PyReadonlyArray2<'py, f64>,
+    x: Matrix<'py>,
     jobs: Jobs,
 ) -> PyResult<(Bound<'py, PyArray1<usize>>, Floats<'py>)> {
     // Few enough rows that Ctrl-C is soon heard.
     const CHUNK: usize = 2048;
-    let (model, rows) = (&*model.read(x.py()), crate::convert::rows(&x)?);
+    let (model, rows) = (&*model.read(x.py()), x.rows()?);
     let all = threads::run(x.py(), jobs, usize::MAX, |interrupt| {
         rows.check_finite()?;
         let (mut all, starts) = (Vec::new(), (0..rows.len()).step_by(CHUNK));

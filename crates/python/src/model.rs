@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use twinsvm::schema::{Role, Schema};
 use twinsvm::{Dataset, Label, Rows};
 
-use crate::convert::{Batch, Floats, core_error, label_to, labels_to, rows, value_error};
+use crate::convert::{
+    Batch, Floats, Matrix, core_error, label_to, labels_to, rows_to, value_error,
+};
 use crate::threads::Shared;
 use crate::{params, table, threads};
 
@@ -60,13 +62,19 @@ impl Model {
     /// The answers and the classes that they refer to, which an update cannot come between.
     fn judge<T: Send>(
         &self,
-        x: &PyReadonlyArray2<f64>,
+        x: &Matrix,
         jobs: Option<isize>,
         judge: impl Fn(&twinsvm::Model, Rows) -> twinsvm::Result<Vec<T>> + Send,
     ) -> PyResult<(Vec<T>, Classes)> {
-        let (model, rows) = (&*self.read(x.py()), rows(x)?);
-        let kernel_work = model.feature_map().landmarks().map_or(0, |_| rows.width());
-        let row_work = model.feature_map().dim() * (kernel_work + model.classes().len().pow(2));
+        let (model, rows) = (&*self.read(x.py()), x.rows()?);
+        let (values, pairs) = (
+            1 + rows.stored() / rows.len().max(1),
+            model.classes().len().pow(2),
+        );
+        let row_work = match model.feature_map().landmarks() {
+            Some(_) => model.feature_map().dim() * (values + pairs),
+            None => values * pairs * if rows.is_sparse() { 8 } else { 1 },
+        };
         let row_work =
             row_work + usize::from(model.params().auto_window) * params::AUTO_ROW_WORK / 16;
         let chunk = (PREDICT_CHUNK_WORK / row_work).next_power_of_two();
@@ -210,18 +218,14 @@ impl Model {
 
     fn predict_ids<'py>(
         &self,
-        x: PyReadonlyArray2<'py, f64>,
+        x: Matrix<'py>,
         jobs: Option<isize>,
     ) -> PyResult<(Ids<'py>, Classes)> {
         let (ids, classes) = self.judge(&x, jobs, |model, rows| model.predict_ids(rows))?;
         Ok((ids.into_pyarray(x.py()), classes))
     }
 
-    fn scores<'py>(
-        &self,
-        x: PyReadonlyArray2<'py, f64>,
-        jobs: Option<isize>,
-    ) -> PyResult<(Floats<'py>, Classes)> {
+    fn scores<'py>(&self, x: Matrix<'py>, jobs: Option<isize>) -> PyResult<(Floats<'py>, Classes)> {
         let (scores, classes) = self.judge(&x, jobs, |model, rows| model.scores(rows))?;
         Ok((scores.into_pyarray(x.py()), classes))
     }
@@ -232,7 +236,7 @@ impl Model {
 
     fn probabilities<'py>(
         &self,
-        x: PyReadonlyArray2<'py, f64>,
+        x: Matrix<'py>,
         jobs: Option<isize>,
     ) -> PyResult<(Floats<'py>, Classes)> {
         let (shares, classes) = self.judge(&x, jobs, |model, rows| model.probabilities(rows))?;
@@ -259,12 +263,8 @@ impl Model {
         self.read(py).planes().into_iter().map(convert).collect()
     }
 
-    fn landmarks<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
-        let model = self.read(py);
-        let matrix = |rows: Rows| {
-            PyArray1::from_slice(py, rows.row_major(&mut Vec::new()))
-                .reshape([rows.len(), rows.width()])
-        };
+    fn landmarks(&self, py: Python) -> PyResult<Option<Py<PyAny>>> {
+        let (model, matrix) = (self.read(py), |rows: Rows| rows_to(py, rows));
         model.feature_map().landmarks().map(matrix).transpose()
     }
 

@@ -32,6 +32,12 @@ impl Schema {
     }
 }
 
+fn is_plain(column: &Column) -> bool {
+    matches!(column.role, Role::Number { .. })
+        && column.width() == 1
+        && column.notation.takes_bare_numbers()
+}
+
 #[pymethods]
 impl Schema {
     /// That of a table of numbers, unless it takes a survey to tell.
@@ -68,15 +74,25 @@ impl Schema {
     /// Whether each input of the model is one number, so that rows without gaps need no encoding.
     #[staticmethod]
     fn is_plain(py: Python, model: &Model) -> bool {
-        let plain = |(_, column): (usize, &Column)| {
-            matches!(column.role, Role::Number { .. })
-                && column.width() == 1
-                && column.notation.takes_bare_numbers()
-        };
+        let plain = |(_, column)| is_plain(column);
         model
             .read(py)
             .schema()
             .is_none_or(|schema| schema.inputs().all(plain))
+    }
+
+    /// The inputs that are features, if each is one number. A LIBSVM file leaves some unused.
+    #[staticmethod]
+    fn plain_inputs(py: Python, model: &Model) -> Option<Vec<usize>> {
+        let model = model.read(py);
+        let inputs = model
+            .schema()?
+            .inputs()
+            .map(|(_, column)| column)
+            .enumerate();
+        let used = inputs.filter(|(_, column)| column.is_feature());
+        used.map(|(input, column)| is_plain(column).then_some(input))
+            .collect()
     }
 
     fn fit(&self, settings: &Bound<PyDict>, batch: Batch, jobs: Jobs) -> PyResult<Model> {

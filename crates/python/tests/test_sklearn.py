@@ -35,7 +35,9 @@ def expected_failures(estimator):
         reason = "on 15 rows the uncalibrated scores agree to 1e-4, not 1e-7"
     else:
         return {}
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {
+        f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
+    }
 
 
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)

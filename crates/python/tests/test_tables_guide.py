@@ -1,4 +1,4 @@
-"""The guide from a table to scored customers prints what it shows."""
+"""The guides to tables and to text print what they show."""
 
 import contextlib
 import io
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-GUIDE = Path(__file__).parents[3] / "docs/tables.md"
+DOCS = Path(__file__).parents[3] / "docs"
 EXAMPLE = re.compile(r"```(python|sh)\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 NUMBER = re.compile(r"-?\d[\d.]*(?:e-\d+)?")
 
@@ -25,10 +25,11 @@ def percentages(text):
     return [float(figure) for figure in re.findall(r"([\d.]+)%", text)]
 
 
-def test_the_examples_print_what_the_guide_shows(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("page", "least"), [("tables.md", 8), ("text.md", 5)])
+def test_the_examples_print_what_the_guide_shows(page, least, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples, names = EXAMPLE.findall(GUIDE.read_text(encoding="utf-8")), {}
-    assert len(examples) >= 8
+    examples, names = EXAMPLE.findall((DOCS / page).read_text(encoding="utf-8")), {}
+    assert len(examples) >= least
     for language, code, shown in examples:
         printed = run(language, code, names)
         # A search can choose differently on another processor, so only the words must be equal.

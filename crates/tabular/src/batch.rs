@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use twinsvm::schema::Vocabulary;
-use twinsvm::{Dataset, Label, Rows};
+use twinsvm::{Dataset, Label, OwnedRows, Rows};
 
 /// In place of the class of a row that has none.
 pub(crate) const UNLABELLED: u32 = u32::MAX;
@@ -12,6 +12,8 @@ pub(crate) const UNLABELLED: u32 = u32::MAX;
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     pub(crate) values: Vec<f64>,
+    /// In place of the values, if the rows are wide and mostly zeros.
+    pub(crate) sparse: Option<OwnedRows>,
     pub(crate) width: usize,
     /// The classes met so far in the file, of which these rows may hold only some.
     pub(crate) classes: Vec<Label>,
@@ -27,6 +29,7 @@ impl PartialEq for Batch {
     fn eq(&self, other: &Self) -> bool {
         (&self.values, self.width, &self.weights, &self.echoes)
             == (&other.values, other.width, &other.weights, &other.echoes)
+            && self.sparse == other.sparse
             && (0..self.len()).all(|row| self.label(row) == other.label(row))
     }
 }
@@ -34,15 +37,15 @@ impl PartialEq for Batch {
 impl Batch {
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.values.len() / self.width.max(1)
+        self.lines.len()
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
+        self.lines.is_empty()
     }
 
-    /// The numbers, row after row.
+    /// The numbers, row after row. Sparse [`rows`](Self::rows) have none here.
     pub fn values(&self) -> &[f64] {
         &self.values
     }
@@ -81,9 +84,18 @@ impl Batch {
     }
 
     fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
-        let values = |row: usize| &self.values[row * self.width..][..self.width];
+        let values = |row: usize| {
+            self.values
+                .get(row * self.width..(row + 1) * self.width)
+                .unwrap_or_default()
+        };
+        let listed: Vec<usize> = rows.clone().collect();
         Self {
             values: rows.clone().flat_map(values).copied().collect(),
+            sparse: self
+                .sparse
+                .as_ref()
+                .map(|all| all.rows().select(listed.into_iter())),
             width: self.width,
             classes: self.classes.clone(),
             ids: rows
@@ -100,7 +112,19 @@ impl Batch {
         }
     }
 
-    /// Appends a later batch of the same pass.
+    /// Makes room for a later batch, unless both would hold over `most` numbers.
+    pub(crate) fn make_room(&mut self, later: &Self, most: usize) -> bool {
+        let Some(more) = later.sparse.as_ref().map(|rows| rows.rows().stored()) else {
+            let more = later.values.len();
+            return self.values.len() + more <= most && self.values.try_reserve(more).is_ok();
+        };
+        let ours = self
+            .sparse
+            .get_or_insert_with(|| OwnedRows::new(later.width, true));
+        ours.rows().stored() + more <= most && ours.reserve(more)
+    }
+
+    /// Appends a later batch of the same pass, for which room has been made.
     pub(crate) fn extend(&mut self, later: &Self) {
         let rows = self.len();
         if self.weights.is_some() || later.weights.is_some() {
@@ -109,6 +133,9 @@ impl Batch {
             weights.resize(rows + later.len(), 1.0);
         }
         self.values.extend(&later.values);
+        if let Some((ours, theirs)) = self.sparse.as_mut().zip(later.sparse.as_ref()) {
+            ours.extend(theirs.rows());
+        }
         self.lines.extend(&later.lines);
         self.ids.extend(&later.ids);
         self.echoes.extend_from_slice(&later.echoes);
@@ -118,7 +145,10 @@ impl Batch {
 
     /// The rows, ready to predict.
     pub fn rows(&self) -> Result<Rows<'_>, twinsvm::Error> {
-        Ok(Rows::new(&self.values, self.width)?)
+        match &self.sparse {
+            Some(rows) => Ok(rows.rows()),
+            None => Ok(Rows::new(&self.values, self.width)?),
+        }
     }
 
     /// The rows and their classes, ready to fit. A sample's rows are weighted to stand for the file.

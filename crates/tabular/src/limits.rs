@@ -4,10 +4,10 @@ pub(crate) use twinsvm::limits::CLASSES;
 
 /// Bytes in one row, and in everything above the first row.
 pub(crate) const LINE_BYTES: usize = 32 << 20;
-/// Features of a row, before and after one-hot coding.
+/// Features of a table, before and after one-hot coding.
 pub(crate) const FEATURES: usize = 200_000;
 /// The largest index of a sparse training file.
-pub(crate) const SPARSE_INDEX: usize = 2_000_000;
+pub(crate) const SPARSE_INDEX: usize = 4_000_000;
 /// Categories of a text column.
 pub(crate) const CATEGORIES: usize = 10_000;
 /// Bytes in the name of a category or class.

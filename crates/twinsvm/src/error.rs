@@ -96,6 +96,10 @@ pub enum Error {
         /// What to change.
         remedy: &'static str,
     },
+    /// Sparse rows are too wide for something that would expand them: what, their width, and what
+    /// to use instead.
+    #[error("sparse rows of {1} features are too wide for {0}, which takes up to {most}: {2}", most = crate::limits::MODEST_WIDTH)]
+    TooWide(&'static str, usize, &'static str),
     /// A row is finite, but its score is not.
     #[error("row {0} (counted from 0) is too large to score in 64-bit floating point")]
     ScoreOverflow(usize),

@@ -56,7 +56,7 @@ pub use data::{Dataset, Drawn, Sampler, Split, copy_groups};
 pub use error::{Error, Result};
 pub use features::FeatureMap;
 pub use label::Label;
-pub use linalg_core::{Error as NumericalError, Rows};
+pub use linalg_core::{Error as NumericalError, OwnedRows, Rows};
 pub use metrics::{Confusion, Cut, Ranking};
 pub use model::{Accumulator, Model, Reason};
 pub use params::{Kernel, Landmarks, Method, Metric, Multiclass, Params, Penalties, Rule, Scale};

@@ -5,20 +5,23 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from numbers import Integral
 from os import PathLike
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from . import _frames, _inputs, _native
-from ._inputs import Batch, Floats, Label, Seed
+from ._inputs import Batch, Floats, Label, Matrix, Seed
+from ._results import Plane, Reason, Report
 
 Kernel: TypeAlias = Literal["auto", "rbf", "linear", "poly"]
 Rule: TypeAlias = Literal["residual", "distance"]
-Scale: TypeAlias = Literal["standard", "none"]
+Scale: TypeAlias = Literal["standard", "none", "unit", "tfidf"]
 Multiclass: TypeAlias = Literal["pairs", "rest"]
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 Costs: TypeAlias = Mapping[Any, float] | None
@@ -27,38 +30,6 @@ Splits: TypeAlias = list[tuple[NDArray[np.uintp], NDArray[np.uintp]]]
 _NEVER = -1e30
 """The score of a class without rows: below any other, yet finite, as metrics need."""
 _Answer = TypeVar("_Answer")
-
-
-class Plane(NamedTuple):
-    """w·x + b, near the class `label` and away from `against` (None is all the rest).
-
-    A linear model's w is in the units of X. With a kernel it has one entry for each landmark.
-    """
-
-    label: Label
-    against: Label | None
-    w: Floats
-    b: float
-
-
-class Report(NamedTuple):
-    """The rows learned, how TWSVM's solver fared, and how often a stream rebuilt an inverse."""
-
-    rows: int
-    duality_gap: float | None
-    passes: int
-    converged: bool
-    rebuilds: int
-
-
-class Reason(NamedTuple):
-    """A column, by name or else by position, and how far it moved a row's score.
-
-    The effect is positive if the column speaks for the row's predicted class.
-    """
-
-    column: str | int
-    effect: float
 
 
 def _has_probabilities(estimator: "Classifier") -> bool:
@@ -85,7 +56,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         With "auto" it multiplies the learned ridge, and both c and ridge default to 1.
     c1, c2, c3, c4 : c and ridge for each plane, the later class's first; they override both.
     rule : The nearer plane wins, by "residual" |f(x)| (also None) or "distance" |f(x)| / ‖w‖.
-    scale : "standard" standardises the columns inside the model; "none" does not.
+    scale : "standard" standardises the columns inside the model; "none" does not; "unit" gives
+        each row length 1; "tfidf" weighs the columns by IDF first.
     multiclass : "pairs" of classes vote, or one plane a class faces the "rest".
     class_weight : "balanced", or a weight for each label.
     probability : Calibrates `predict_proba` by cross-validation, which takes a few more fits.
@@ -94,7 +66,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     window : A stream keeps only this many of its latest rows, or with "auto" chooses its own
         memory, gamma, c and ridge as the data drifts.
     ledger : Keeps five bytes a row, so that forgetting a row that was never learned is refused.
-    tolerance, max_passes : TWSVM stops at this relative duality gap, or this many passes.
+    tolerance, max_passes : TWSVM, and any linear model on wide sparse rows, stops at this
+        relative duality gap, or this many passes.
     random_state : Fixes the landmarks. None is 0, so fits repeat.
     n_jobs : Threads, which change no result. None is OMP_NUM_THREADS if set, or every core.
 
@@ -265,14 +238,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return [Plane(*plane) for plane in self._fitted().planes()]
 
     @property
-    def landmarks_(self) -> Floats | None:
+    def landmarks_(self) -> Floats | csr_array | None:
         """The training rows that a kernel keeps, in the units of X. None if the model is linear."""
-        return self._fitted().landmarks()
+        rows = self._fitted().landmarks()
+        return csr_array(*rows) if isinstance(rows, tuple) else rows
 
     @property
     def report_(self) -> Report:
         """How the fit and later updates went."""
         return Report(*self._fitted().report())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _fitted(self) -> _native.Model:
         if not hasattr(self, "_model"):
@@ -344,7 +323,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             for key in strays:
                 raise ValueError(f"class_weight has {key!r}, which is not in y")
 
-    def _batch(self, rows: Floats, targets: NDArray[Any], sample_weight: Any) -> Batch:
+    def _batch(self, rows: Matrix, targets: NDArray[Any], sample_weight: Any) -> Batch:
         ids, classes = _inputs.labels(targets)
         weights = None if sample_weight is None else _inputs.vector(sample_weight, "sample_weight")
         if isinstance(self.class_weight, Mapping):
@@ -381,9 +360,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         names, label = _inputs.column_names(X), getattr(y, "name", None)
         label = label if names and isinstance(label, str) else ""
 
-        def train(schema: _native.Schema | None, rows: Floats) -> None:
+        def train(schema: _native.Schema | None, rows: Matrix) -> None:
             batch = self._batch(rows, targets, sample_weight)
-            if schema is not None and how == "search":
+            if how == "search":
                 found = _native.search(settings, batch, schema, splits, self.n_jobs)
                 model, self.best_score_, self.scoring_ = found
             elif self._calibrates() and self.window != "auto":
@@ -395,6 +374,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 model = getattr(schema, how)(settings, batch, self.n_jobs)
             self._adopt(model, targets.dtype, X, y)
 
+        if issparse(X):
+            train(None, _inputs.any_matrix(X))
+            return self
         values = X
         if _frames.is_numeric(X):
             rows = _inputs.matrix(X)
@@ -420,8 +402,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _answer(
-        self, judge: Callable[[Floats, int | None], _Answer], X: Any
-    ) -> tuple[_Answer, Floats]:
+        self, judge: Callable[[Matrix, int | None], _Answer], X: Any
+    ) -> tuple[_Answer, Matrix]:
         """What `judge` says of X, and X as rows. It finds a NaN at no cost, so it goes first."""
         rows = self._rows(X, fill=False)
         try:
@@ -432,11 +414,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows = self._rows(X)
         return judge(rows, self.n_jobs), rows
 
-    def _rows(self, X: Any, *, fill: bool = True) -> Floats:
+    def _rows(self, X: Any, *, fill: bool = True) -> Matrix:
         """X as the model's rows, through its schema unless that would change nothing."""
         model = self._fitted()
         if type(X) is np.ndarray:
             names, numeric = None, X.dtype.kind not in "OU"
+        elif issparse(X):
+            return self._sparse_rows(X)
         else:
             X, names = self._match_columns(X)
             numeric = not self._encodes or _frames.is_numeric(X)
@@ -449,6 +433,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
             _inputs.check_column_count(self, len(columns))
         count = len(X)
         return model.encode(names, columns, count).reshape(count, -1)
+
+    def _sparse_rows(self, X: Any) -> Matrix:
+        rows = _inputs.check_width(self, _inputs.any_matrix(X))
+        if self._plain:
+            return rows
+        count, used = self._model.inputs()[0], _native.Schema.plain_inputs(self._model)
+        if used is None or count != X.shape[1]:
+            return self._rows(X.toarray())
+        return _inputs.any_matrix(X.tocsr()[:, used])
 
     def _match_columns(self, X: Any) -> tuple[Any, list[str] | None]:
         """X, and the names to match it by. Numbers count as names if the fit had the same."""
@@ -483,7 +476,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self._classes = classes, _inputs.class_array(classes, dtype)
         _, gap, passes, converged, _ = model.report()
         if not converged:
-            message = f"TWSVM stopped after {passes} passes at a duality gap of {gap:.1e}"
+            message = f"the solver stopped after {passes} passes"
+            message += "" if gap is None else f" at a duality gap of {gap:.1e}"
             warnings.warn(
                 f"{message}; give a ridge, or raise max_passes", ConvergenceWarning, stacklevel=3
             )

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _inputs
-from ._inputs import Floats
+from ._inputs import Floats, Matrix
 
 Words: TypeAlias = tuple[list[str], NDArray[np.int64], bool]
 """Distinct words, each row's place among them or -1, and whether they are declared categories."""
@@ -27,9 +27,9 @@ def is_numeric(X: Any) -> bool:
     return True
 
 
-def has_gaps(rows: Floats) -> bool:
-    """Whether any value is NaN, found without a copy."""
-    return bool(np.isnan(rows.min()))
+def has_gaps(rows: Matrix) -> bool:
+    """Whether any value is NaN, found without a copy. Sparse rows may have none."""
+    return isinstance(rows, np.ndarray) and bool(np.isnan(rows.min()))
 
 
 def columns(X: Any) -> list[Column]:

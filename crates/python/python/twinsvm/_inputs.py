@@ -6,11 +6,13 @@ scikit-learn's validation, which costs more than a small fit, sees only the rest
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array, check_random_state, column_or_1d
 
@@ -18,11 +20,48 @@ Floats: TypeAlias = NDArray[np.float64]
 Label: TypeAlias = int | float | str
 Labels: TypeAlias = tuple[NDArray[np.int64], list[Label] | None]
 """Integer labels and None, or positions in the list of classes that follows."""
-Batch: TypeAlias = tuple[Floats, NDArray[np.int64], list[Label] | None, Floats | None]
+Matrix: TypeAlias = "Floats | Sparse"
+Batch: TypeAlias = tuple[Matrix, NDArray[np.int64], list[Label] | None, Floats | None]
 """Rows, `Labels` and weights."""
 Seed: TypeAlias = int | np.random.RandomState | None
 
 _FLOAT = np.dtype(np.float64)
+_Rows = TypeVar("_Rows", bound=Matrix)
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """Compressed sparse rows, whose indices Rust checks."""
+
+    starts: NDArray[np.uint32]
+    columns: NDArray[np.uint32]
+    values: Floats
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+def any_matrix(X: Any) -> Matrix:
+    """As `matrix`, but SciPy's sparse rows stay so. Sorted float64 CSR is not copied."""
+    if type(X) is np.ndarray or not issparse(X):
+        return matrix(X)
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "fiub":
+        X = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
+    X = X.tocsr()
+    if not X.has_canonical_format:
+        X = X.astype(np.float64)
+        X.sum_duplicates()
+    starts, columns = _indices(X.indptr, "row start"), _indices(X.indices, "column index")
+    return Sparse(starts, columns, vector(X.data, "X"), X.shape)
+
+
+def _indices(values: NDArray[Any], name: str) -> NDArray[np.uint32]:
+    if values.dtype == np.int32:
+        return np.require(values, requirements=("C", "A")).view(np.uint32)
+    if values.size and not 0 <= values.min() <= values.max() < 2**32:
+        raise ValueError(f"X has a {name} that is negative, or 2³² or more")
+    return values.astype(np.uint32)
 
 
 def matrix(X: Any) -> Floats:
@@ -163,7 +202,7 @@ def record_features(estimator: Any, count: int, names: list[str] | None) -> None
         estimator.feature_names_in_ = np.array(names, dtype=object)
 
 
-def check_width(estimator: Any, rows: Floats) -> Floats:
+def check_width(estimator: Any, rows: _Rows) -> _Rows:
     """The rows, if they are as wide as those of the fit."""
     check_column_count(estimator, rows.shape[1])
     return rows

@@ -30,7 +30,8 @@ class TwinSVMCV(Incremental):
     """A twin SVM that learns its kernel, tunes itself and calibrates its probabilities.
 
     It chooses gamma, c, ridge and rule where they are None. The other parameters are those of
-    `ILSTSVM`.
+    `ILSTSVM`. On sparse rows of over 1,024 columns it takes the linear model with each class
+    against the rest, and unless ``scale`` is changed chooses among "tfidf", "unit" and "none".
 
     Parameters
     ----------

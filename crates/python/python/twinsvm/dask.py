@@ -190,6 +190,7 @@ class _Reader:
         if len(partition[0]) == 0:
             return None
         rows, ids, classes, weights = self.batch(partition)
+        rows = _inputs.matrix(rows)
         weights = np.ones(len(rows)) if weights is None else weights
         # A bad row is left for the pass over the moments, whose error says where it is.
         usable = np.flatnonzero(

@@ -7,6 +7,13 @@ use super::layout::{Declared, Layout};
 use crate::error::Fault;
 use crate::input::fields::Field;
 
+/// A column and its value.
+type Given<'a> = (usize, Field<'a>);
+
+pub(crate) fn is_sparse(record: &[u8]) -> bool {
+    record.trim_ascii_start().starts_with(b"{")
+}
+
 /// Whether the row is just values between commas, and so splits like delimited text.
 pub(super) fn is_plain(layout: &Layout, record: &[u8]) -> bool {
     memchr3(b'\'', b'"', b'{', record).is_none()
@@ -16,8 +23,9 @@ pub(super) fn is_plain(layout: &Layout, record: &[u8]) -> bool {
 
 /// The row's weight, if it has one.
 pub(crate) fn weight(layout: &Layout, record: &[u8]) -> Result<Option<f64>, Fault> {
-    let sparse = usize::from(record.trim_ascii_start().starts_with(b"{"));
+    let sparse = usize::from(is_sparse(record));
     match memchr_iter(b'{', record).nth(sparse) {
+        Some(_) if is_sparse(record) => Ok(given(layout, record)?.1),
         Some(_) => Ok(split(layout, record)?.1),
         None => Ok(None),
     }
@@ -41,8 +49,15 @@ pub(super) fn split<'a>(
         commas_only,
         escapes: !layout.version_1,
     };
-    if record.trim_ascii_start().starts_with(b"{") {
-        return sparse(layout, tokens(false));
+    if is_sparse(record) {
+        let (given, weight) = given(layout, record)?;
+        let mut row: Vec<_> = (0..layout.names.len())
+            .map(|column| omitted(layout, column))
+            .collect();
+        given
+            .into_iter()
+            .for_each(|(column, value)| row[column] = value);
+        return Ok((row, weight));
     }
     let fits = |(values, _): &(Vec<Field>, _)| values.len() == layout.names.len();
     match dense(layout, tokens(true)) {
@@ -81,47 +96,54 @@ fn dense<'a>(
     }
 }
 
-/// A row like `{1 X, 4 2.5}`. An omitted number is 0, and an omitted nominal is its first
-/// declared value.
-fn sparse<'a>(
-    layout: &'a Layout,
-    mut tokens: Tokens<'a>,
-) -> Result<(Vec<Field<'a>>, Option<f64>), Fault> {
+/// The values that a row like `{1 X, 4 2.5}` gives, by rising column, and its weight.
+pub(super) fn given<'a>(
+    layout: &Layout,
+    record: &'a [u8],
+) -> Result<(Vec<Given<'a>>, Option<f64>), Fault> {
     let malformed = || Fault::new("a sparse row must be {index value, index value, ...}");
+    let mut tokens = Tokens {
+        rest: record,
+        commas_only: false,
+        escapes: !layout.version_1,
+    };
     tokens.next();
     let (given, Some(Token::Close)) = values(layout, &mut tokens)? else {
         return Err(malformed());
     };
-    let mut row = vec![None; layout.names.len()];
-    let mut given = given.into_iter();
+    let (mut row, mut given) = (Vec::new(), given.into_iter());
     while let Some(index) = given.next() {
         let index = str::from_utf8(&index)
             .ok()
             .and_then(|index| index.parse().ok());
         let (index, value): (usize, _) = index.zip(given.next()).ok_or_else(malformed)?;
-        let unknown = || Fault::new(format!("no attribute has the index {index}"));
-        if row
-            .get_mut(index)
-            .ok_or_else(unknown)?
-            .replace(value)
-            .is_some()
-        {
-            return Err(Fault::new("the row has two values here").column(index));
+        if index >= layout.names.len() {
+            return Err(Fault::new(format!("no attribute has the index {index}")));
         }
+        row.push((index, value));
     }
-    let weight = match tokens.next().transpose()? {
-        None => None,
-        Some(Token::Open) => Some(tokens.weight()?),
-        Some(_) => return Err(malformed()),
-    };
-    let value = |(given, declared): (Option<Field<'a>>, &'a Declared)| match (given, declared) {
-        (Some(value), _) => value,
-        (None, Declared::Nominal(values)) => values.words()[0].as_bytes().into(),
-        (None, Declared::Date(_)) if !layout.version_1 => b"1970-01-01".into(),
-        (None, _) => b"0".into(),
-    };
-    Ok((
-        row.into_iter().zip(&layout.declared).map(value).collect(),
-        weight,
-    ))
+    row.sort_by_key(|(index, _)| *index);
+    if let Some(pair) = row.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(Fault::new("the row has two values here").column(pair[0].0));
+    }
+    match tokens.next().transpose()? {
+        None => Ok((row, None)),
+        Some(Token::Open) => Ok((row, Some(tokens.weight()?))),
+        Some(_) => Err(malformed()),
+    }
+}
+
+/// What a sparse row has where it gives nothing: 0, or a nominal's first declared value.
+pub(super) fn omitted(layout: &Layout, column: usize) -> Field<'_> {
+    match &layout.declared[column] {
+        Declared::Nominal(values) => values.words()[0].as_bytes().into(),
+        Declared::Date(_) if !layout.version_1 => b"1970-01-01".into(),
+        _ => b"0".into(),
+    }
+}
+
+impl Declared {
+    pub(crate) fn is_zero_if_omitted(&self) -> bool {
+        !matches!(self, Self::Nominal(_) | Self::Date(_))
+    }
 }

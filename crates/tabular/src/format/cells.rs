@@ -99,6 +99,36 @@ impl Layout {
         Ok(())
     }
 
+    /// As [`cells`](Self::cells), but of the cells that a sparse ARFF row omits, it visits only
+    /// those in the rising list `always`.
+    pub fn given_cells<'a>(
+        &'a self,
+        record: &'a [u8],
+        wants: &[Want],
+        always: &[usize],
+        mut visit: impl FnMut(usize, Value<'a>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        if self.format != Format::Arff || !arff_rows::is_sparse(record) {
+            return self.cells(record, wants, visit);
+        }
+        let (mut cells, _) = arff_rows::given(self, record)?;
+        cells.extend(
+            always
+                .iter()
+                .map(|&column| (column, arff_rows::omitted(self, column))),
+        );
+        // A given value stays ahead of the one that would stand in for it.
+        cells.sort_by_key(|(column, _)| *column);
+        cells.dedup_by_key(|(column, _)| *column);
+        for (column, field) in cells {
+            if let Some(&want) = wants.get(column).filter(|want| **want != Want::Skip) {
+                visit(column, self.value(column, want, field))
+                    .map_err(|fault| fault.column(column))?;
+            }
+        }
+        Ok(())
+    }
+
     fn value<'a>(&self, column: usize, want: Want, field: Field<'a>) -> Value<'a> {
         match (want, self.declared.get(column)) {
             (_, Some(Declared::Date(format))) if !self.version_1 => {

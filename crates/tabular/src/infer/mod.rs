@@ -62,7 +62,7 @@ pub(crate) fn schema(
     Ok((within_limit(schema)?, notes))
 }
 
-pub(crate) fn within_limit(schema: Schema) -> Result<Schema, Fault> {
+fn within_limit(schema: Schema) -> Result<Schema, Fault> {
     match schema.width() {
         ..=FEATURES => Ok(schema),
         width => Err(Fault::new(format!(

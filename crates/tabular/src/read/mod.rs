@@ -3,8 +3,10 @@
 mod bind;
 pub(crate) mod classes;
 mod plan;
+mod sparse;
 
 use rayon::prelude::*;
+use twinsvm::OwnedRows;
 use twinsvm::schema::{Encoded, Schema};
 
 use self::classes::Classes;
@@ -57,7 +59,7 @@ impl Table {
     ) -> Result<Reading, E> {
         let encoder = Encoder::new(&self.layout, &self.head, schema, labels, &self.echoed);
         let mut encoder = encoder.map_err(|fault| self.error(fault))?;
-        let rows = (BATCH_VALUES / schema.width())
+        let rows = (BATCH_VALUES / encoder.plan.row_values())
             .min(BATCH_ROWS)
             .max(self.least_batch);
         let mut consumed = Ok(());
@@ -96,8 +98,7 @@ impl Table {
         let mut all = Batch::default();
         let name = self.name().to_owned();
         let reading = self.read(schema, labels, |batch| {
-            let more = batch.values.len();
-            if all.values.len() + more > LOADED_VALUES || all.values.try_reserve(more).is_err() {
+            if !all.make_room(batch, LOADED_VALUES) {
                 let problem = "the rows do not fit in memory, and this task needs them all at once";
                 return Err(Fault::new(problem).in_file(&name, &[]));
             }
@@ -153,18 +154,24 @@ impl<'a> Encoder<'a> {
 
     pub fn append(&mut self, records: &[Record]) -> Result<(), Fault> {
         let (plan, width) = (&self.plan, self.batch.width);
-        let place = self.pending * width..(self.pending + records.len()) * width;
-        if self.batch.values.len() < place.end {
-            self.batch.values.resize(place.end, 0.0);
-        }
-        let task_rows = TASK_VALUES.div_ceil(width);
-        let outputs = self.batch.values[place].par_chunks_mut(task_rows * width);
-        let tasks = records.par_chunks(task_rows).zip(outputs);
-        let parts: Vec<_> = tasks
-            .map(|(records, out)| plan.part(records, out))
-            .collect();
+        let task_rows = TASK_VALUES.div_ceil(plan.row_values());
+        let tasks = records.par_chunks(task_rows);
+        let parts: Vec<_> = if plan.sparsity.is_some() {
+            tasks.map(|records| plan.part(records, &mut [])).collect()
+        } else {
+            let place = self.pending * width..(self.pending + records.len()) * width;
+            if self.batch.values.len() < place.end {
+                self.batch.values.resize(place.end, 0.0);
+            }
+            let outputs = self.batch.values[place].par_chunks_mut(task_rows * width);
+            tasks
+                .zip(outputs)
+                .map(|(records, out)| plan.part(records, out))
+                .collect()
+        };
 
         if self.pending == 0 {
+            self.batch.sparse = plan.sparsity.as_ref().map(|_| OwnedRows::new(width, true));
             self.batch.ids.clear();
             self.batch.echoes.clear();
             self.batch.lines.clear();
@@ -179,6 +186,9 @@ impl<'a> Encoder<'a> {
                 part.weights
                     .iter()
                     .for_each(|&(place, weight)| weights[start + place] = weight);
+            }
+            if let Some(rows) = &mut self.batch.sparse {
+                rows.extend(part.entries.rows(width)?);
             }
             self.batch.echoes.extend(part.echoes);
             self.batch

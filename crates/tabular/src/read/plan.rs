@@ -5,6 +5,7 @@ use std::ops::Range;
 use twinsvm::schema::{Binding, Cell, Encoded, Notation, Role, Schema};
 
 use super::bind;
+use super::sparse::{Entries, Sparsity};
 use crate::error::{Fault, quoted, utf8};
 use crate::format::layout::{Format, Layout, Value, Want};
 use crate::format::{arff_rows, libsvm};
@@ -41,6 +42,8 @@ pub(crate) struct Plan<'a> {
     base: u64,
     /// What a LIBSVM row with no pairs encodes to.
     zeros: Vec<f64>,
+    /// Present if the rows stay sparse.
+    pub(super) sparsity: Option<Sparsity>,
 }
 
 /// What one task found besides the numbers.
@@ -53,6 +56,7 @@ pub(crate) struct Part<'a> {
     pub events: Vec<(usize, Encoded)>,
     pub unseen_indices: u64,
     pub repeated_indices: u64,
+    pub entries: Entries,
     columns: Vec<usize>,
 }
 
@@ -77,6 +81,7 @@ impl<'a> Plan<'a> {
             echoed,
             base: 1,
             zeros: vec![0.0; schema.width()],
+            sparsity: None,
         };
         if layout.format == Format::Libsvm {
             plan.base = match layout.index_base.or(schema.sparse_base()) {
@@ -96,6 +101,7 @@ impl<'a> Plan<'a> {
                 let zero = schema.encode(i, Cell::Number(0.0), &mut plan.zeros);
                 zero.map_err(Fault::new)?;
             }
+            plan.sparsity = Sparsity::of(layout, head, schema, &plan.binding);
             return Ok(plan);
         }
         plan.binding = bind::bind(layout, head, schema)?;
@@ -150,21 +156,32 @@ impl<'a> Plan<'a> {
                 None => Fault::new("the label column is missing"),
             });
         }
+        plan.sparsity = Sparsity::of(layout, head, schema, &plan.binding);
         Ok(plan)
     }
 
+    /// The numbers that a row takes.
+    pub fn row_values(&self) -> usize {
+        (self.sparsity.as_ref()).map_or(self.schema.width(), |sparsity| sparsity.row_values)
+    }
+
+    /// Encodes records into `out`, or into the part's entries if they stay sparse.
     pub fn part<'r>(&self, records: &[Record<'r>], out: &mut [f64]) -> Result<Part<'r>, Fault>
     where
         'a: 'r,
     {
         let mut part = Part::default();
-        let rows = records.iter().zip(out.chunks_mut(self.schema.width()));
-        for (place, (record, row)) in rows.enumerate() {
+        let mut rows = out.chunks_mut(self.schema.width());
+        for (place, record) in records.iter().enumerate() {
+            let row = rows.next().unwrap_or_default();
             let encoded = match self.layout.format {
                 Format::Libsvm => self.sparse_row(record.text, row, &mut part),
                 _ => self.row(record.text, place, row, &mut part),
             };
             encoded.map_err(|fault| fault.line(record.line))?;
+            if self.sparsity.is_some() {
+                part.repeated_indices += part.entries.end_row();
+            }
         }
         Ok(part)
     }
@@ -180,21 +197,26 @@ impl<'a> Plan<'a> {
         'a: 'r,
     {
         let mut weight = None;
-        self.layout.cells_into(
-            text,
-            &self.wants,
-            &self.runs,
-            row,
-            #[inline(always)]
-            |position, value, row| match (value, &self.runs[position]) {
-                // The numbers near the end of a row, which a run leaves.
-                (Value::Number(number), run) if number.is_finite() && !run.is_empty() => {
-                    row[run.start] = number;
-                    Ok(())
-                }
-                (value, _) => self.value(position, value, row, part, &mut weight),
-            },
-        )?;
+        if let Some(Sparsity { always, .. }) = &self.sparsity {
+            let visit = |position, value| self.value(position, value, &mut [], part, &mut weight);
+            self.layout.given_cells(text, &self.wants, always, visit)?;
+        } else {
+            self.layout.cells_into(
+                text,
+                &self.wants,
+                &self.runs,
+                row,
+                #[inline(always)]
+                |position, value, row| match (value, &self.runs[position]) {
+                    // The numbers near the end of a row, which a run leaves.
+                    (Value::Number(number), run) if number.is_finite() && !run.is_empty() => {
+                        row[run.start] = number;
+                        Ok(())
+                    }
+                    (value, _) => self.value(position, value, row, part, &mut weight),
+                },
+            )?;
+        }
         if self.layout.format == Format::Arff
             && self.labels != Labels::Unused
             && let Some(own) = arff_rows::weight(self.layout, text)?
@@ -266,7 +288,20 @@ impl<'a> Plan<'a> {
         row: &mut [f64],
         part: &mut Part,
     ) -> Result<(), Fault> {
-        match self.schema.encode_as(column, notation, cell, row) {
+        let encoded = match self
+            .schema
+            .place(column)
+            .filter(|_| self.sparsity.is_some())
+        {
+            Some(place) => {
+                let mut own = vec![0.0; place.len()];
+                let encoded = self.schema.encode_alone(column, notation, cell, &mut own);
+                part.entries.row.extend(place.map(|at| at as u32).zip(own));
+                encoded
+            }
+            None => self.schema.encode_as(column, notation, cell, row),
+        };
+        match encoded {
             Ok(Encoded::Plain) => {}
             Ok(outcome) => part.events.push((column, outcome)),
             Err(cause) => return Err(Fault::new(cause)),
@@ -284,7 +319,7 @@ impl<'a> Plan<'a> {
         if self.labels != Labels::Unused {
             part.labels.push(libsvm::single_label(label)?.into());
         }
-        row.copy_from_slice(&self.zeros);
+        row.copy_from_slice(&self.zeros[..row.len()]);
         part.columns.clear();
         for pair in pairs {
             let (index, value) = pair?;
@@ -295,14 +330,22 @@ impl<'a> Plan<'a> {
             }
             let at_index = |fault: Fault| fault.about(format!("index {index}"));
             let value = libsvm::number(value).map_err(at_index)?;
-            let position = index.checked_sub(self.base);
-            let column = position.and_then(|i| *self.binding.get(usize::try_from(i).ok()?)?);
-            match column {
+            let position = index
+                .checked_sub(self.base)
+                .and_then(|i| usize::try_from(i).ok());
+            if let Some(place) = position.and_then(|i| self.sparsity.as_ref()?.place(i))
+                && value.is_finite()
+            {
+                part.entries.row.push((place, value));
+                continue;
+            }
+            match position.and_then(|i| *self.binding.get(i)?) {
                 Some(column) => {
                     let notation = &self.schema.columns()[column].notation;
                     let encoded = self.cell(column, notation, Cell::Number(value), row, part);
                     encoded.map_err(at_index)?;
-                    part.columns.push(column);
+                    part.columns
+                        .extend(Some(column).filter(|_| self.sparsity.is_none()));
                 }
                 None => part.unseen_indices += 1,
             }

@@ -11,6 +11,8 @@ use crate::infer::choices::Use;
 use crate::infer::profile::Profile;
 use crate::input::records::Spans;
 
+const HEAD_CELLS: usize = 1 << 23;
+
 /// As text for each input that the first rows do not show to be plain numbers.
 pub(super) fn wants(layout: &Layout, head: &[u8], uses: &[Use]) -> Vec<Want> {
     let want = |(i, chosen): (usize, &Use)| {
@@ -32,7 +34,8 @@ pub(super) fn wants(layout: &Layout, head: &[u8], uses: &[Use]) -> Vec<Want> {
     let mut wants: Vec<Want> = uses.iter().enumerate().map(want).collect();
     let (mut numbers, mut others) = (vec![false; uses.len()], vec![false; uses.len()]);
     let spans = Spans::new(head, false, layout.framing);
-    for span in spans.take(if uses.is_empty() { 0 } else { usize::MAX }) {
+    // The head may hold very many sparse rows, each as wide as the table.
+    for span in spans.take(HEAD_CELLS.checked_div(uses.len()).unwrap_or(0)) {
         // The pass reports a bad row, in its turn.
         let _ = layout.cells(span.of(head).text, &wants, |column, value| {
             match value {

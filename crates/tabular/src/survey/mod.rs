@@ -192,7 +192,7 @@ fn sparse_schema(layout: &Layout, seen: &[bool], choices: &Choices) -> Result<Sc
     };
     let roles = used[base..].iter().map(role).chain([Role::Label]);
     let schema = Schema::new(roles.map(|role| Column::new("", role)).collect());
-    infer::within_limit(schema.map_err(Fault::new)?.with_sparse_base(base as u32))
+    Ok(schema.map_err(Fault::new)?.with_sparse_base(base as u32))
 }
 
 fn encode_sample(sample: &Sample, rows: usize, mut encoder: Encoder) -> Result<Batch, Fault> {

@@ -22,6 +22,8 @@ pub(crate) struct Scan<'a> {
     label: Option<usize>,
     /// Ends at the last column of interest.
     wants: Vec<Want>,
+    /// The columns of interest.
+    wanted: Vec<usize>,
     /// The label is the last column and the only one wanted.
     last_only: bool,
     pub classes: Classes<'a>,
@@ -61,6 +63,7 @@ impl<'a> Scan<'a> {
             layout,
             label,
             wants: (0..end).map(want).collect(),
+            wanted: (0..end).filter(|&i| wanted(i)).collect(),
             last_only: end == tallied.len() && !tallied.contains(&true),
             classes,
             totals: Vec::new(),
@@ -162,17 +165,18 @@ impl<'a> Scan<'a> {
     where
         'a: 'b,
     {
-        self.layout.cells(text, &self.wants, |column, value| {
-            match value {
-                Value::Text(cell) if Some(column) == self.label => part.labels.push(cell),
-                Value::Text(cell) => {
-                    let first = Occurrence { count: 0, line };
-                    part.values.entry((column, cell)).or_insert(first).count += 1;
+        self.layout
+            .given_cells(text, &self.wants, &self.wanted, |column, value| {
+                match value {
+                    Value::Text(cell) if Some(column) == self.label => part.labels.push(cell),
+                    Value::Text(cell) => {
+                        let first = Occurrence { count: 0, line };
+                        part.values.entry((column, cell)).or_insert(first).count += 1;
+                    }
+                    Value::Number(_) => {}
                 }
-                Value::Number(_) => {}
-            }
-            Ok(())
-        })
+                Ok(())
+            })
     }
 }
 

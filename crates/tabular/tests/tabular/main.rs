@@ -9,6 +9,7 @@ mod large;
 mod later;
 mod notation;
 mod passes;
+mod sparse;
 
 use std::io::{Cursor, Write};
 

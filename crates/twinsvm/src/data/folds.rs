@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use linalg_core::parallel;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::{Dataset, fingerprint, mix};
+use super::{Dataset, fingerprints, mix};
 
 impl Dataset<'_> {
     /// Each row's fold, below `folds`: every class is dealt out evenly, in an order that the seed
@@ -38,20 +37,7 @@ impl Dataset<'_> {
 
     /// A hash of each row's values, which its copies share.
     pub fn fingerprints(&self, seed: u64) -> Vec<u64> {
-        const BLOCK: usize = 1024;
-        let rows = self.rows();
-        let block = |block: usize| {
-            let mut scratch = Vec::new();
-            let block = rows.range(block * BLOCK..rows.len().min((block + 1) * BLOCK));
-            let values = block.row_major(&mut scratch).chunks_exact(rows.width());
-            values.map(|row| fingerprint(row, seed)).collect::<Vec<_>>()
-        };
-        parallel::map(
-            rows.len().div_ceil(BLOCK),
-            16 * rows.len() * rows.width(),
-            block,
-        )
-        .concat()
+        fingerprints(self.rows(), seed)
     }
 }
 

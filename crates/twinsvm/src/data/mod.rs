@@ -10,10 +10,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use linalg_core::{Batch, RowMap, vectorised};
+use linalg_core::{Batch, OwnedRows, RowMap, vectorised};
 
 pub use folds::copy_groups;
-pub(crate) use hash::{fingerprint, mix};
+pub(crate) use hash::{fingerprints, mix};
 pub use sampler::{Drawn, Sampler};
 pub use splits::Split;
 
@@ -43,7 +43,7 @@ pub struct Dataset<'a> {
 #[derive(Clone)]
 enum Values<'a> {
     Borrowed(Rows<'a>),
-    Owned { values: Vec<f64>, width: usize },
+    Owned(OwnedRows),
 }
 
 impl fmt::Debug for Dataset<'_> {
@@ -71,6 +71,13 @@ impl<'a> Dataset<'a> {
         let rows = rows.into();
         if rows.width() == 0 {
             return Err(Error::parameter("the number of features", "1 or more", 0));
+        }
+        if rows.is_sparse() && rows.width() > limits::SPARSE_WIDTH {
+            return Err(Error::parameter(
+                "the number of sparse features",
+                "at most 33,554,432",
+                rows.width(),
+            ));
         }
         if ids.len() != rows.len() {
             return Err(Error::Length {
@@ -101,24 +108,18 @@ impl<'a> Dataset<'a> {
     pub(crate) fn none(progress: Option<&'a ProgressFn<'a>>) -> Self {
         Self {
             progress,
-            ..Self::owned(Vec::new(), 1, &[], Vec::new(), None)
+            ..Self::owned(OwnedRows::new(1, false), &[], Vec::new(), None)
         }
     }
 
-    /// Row-major values that the data set owns. The ids must be valid.
+    /// Rows that the data set owns. The ids must be valid.
     pub(crate) fn owned(
-        values: Vec<f64>,
-        width: usize,
+        rows: OwnedRows,
         classes: &[Label],
         ids: Vec<u32>,
         weights: Option<Vec<f64>>,
     ) -> Self {
-        Self::sorted(
-            Values::Owned { values, width },
-            classes,
-            ids,
-            weights.map(Cow::Owned),
-        )
+        Self::sorted(Values::Owned(rows), classes, ids, weights.map(Cow::Owned))
     }
 
     /// Renumbers the classes so that they are sorted and distinct, and all have rows.
@@ -213,7 +214,7 @@ impl<'a> Dataset<'a> {
     pub fn rows(&self) -> Rows<'_> {
         match &self.values {
             Values::Borrowed(rows) => *rows,
-            Values::Owned { values, width } => Rows::packed(values, *width),
+            Values::Owned(rows) => rows.rows(),
         }
     }
 
@@ -250,8 +251,7 @@ impl<'a> Dataset<'a> {
     /// A copy of the listed rows. Panics if there is no such row.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
-        let mut values = Vec::new();
-        self.rows().gather(rows.iter().copied(), &mut values);
+        let values = self.rows().select(rows.iter().copied());
         let ids = rows.iter().map(|&row| self.ids[row]).collect();
         let weights = self
             .weights()
@@ -259,8 +259,27 @@ impl<'a> Dataset<'a> {
         Self {
             progress: self.progress,
             schema: self.schema,
-            ..Self::owned(values, self.rows().width(), &self.classes, ids, weights)
+            ..Self::owned(values, &self.classes, ids, weights)
         }
+    }
+
+    /// The same labels and weights on other values.
+    pub(crate) fn with_rows(&self, rows: OwnedRows) -> Self {
+        Self {
+            values: Values::Owned(rows),
+            ..self.clone()
+        }
+    }
+
+    /// The rows, expanded if they are sparse and of modest width.
+    pub(crate) fn expanded(&self) -> Cow<'_, Self> {
+        let rows = self.rows();
+        if !rows.is_sparse() || rows.stays_sparse() {
+            return Cow::Borrowed(self);
+        }
+        let mut dense = OwnedRows::new(rows.width(), false);
+        dense.extend(rows);
+        Cow::Owned(self.with_rows(dense))
     }
 
     /// The rows of each class that have weight.

@@ -1,7 +1,7 @@
 //! Splits of the caller's own, for rows that are not independent.
 
 use super::Dataset;
-use crate::{Error, Result};
+use crate::{Error, OwnedRows, Result};
 
 /// Rows to fit and rows to test on, by their positions.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -106,8 +106,7 @@ impl Dataset<'_> {
     /// The positions of the rows that [`sample`](Self::sample) draws.
     pub(crate) fn sampled_positions(&self, size: usize, seed: u64) -> Vec<usize> {
         let positions = Dataset::owned(
-            (0..self.len()).map(|row| row as f64).collect(),
-            1,
+            OwnedRows::dense((0..self.len()).map(|row| row as f64).collect(), 1),
             self.classes(),
             self.ids().to_vec(),
             self.weights().map(<[f64]>::to_vec),

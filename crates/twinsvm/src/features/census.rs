@@ -6,12 +6,14 @@ use super::landmarks::Shortlist;
 use super::{FeatureMap, Scaler};
 use crate::params::Size;
 use crate::schema::Schema;
-use crate::{Dataset, Error, Params, Result, Rows};
+use crate::{Dataset, Error, Params, Result};
 
 /// What a scaler and landmarks need to know of the rows so far.
 #[derive(Default)]
 pub(crate) struct Census {
     spread: Option<Spread>,
+    /// In its place for rows of length 1: the weight of all rows, and of those that have each column.
+    presence: (f64, Vec<f64>),
     shortlist: Shortlist,
 }
 
@@ -23,11 +25,23 @@ impl Census {
     }
 
     pub(crate) fn add(&mut self, params: &Params, data: &Dataset) -> Result<()> {
-        let more = Spread::of_rows(data.rows(), data.weights())?;
-        self.spread = Some(match self.spread.take() {
-            Some(spread) => spread.merged(&more, 1.0),
-            None => more,
-        });
+        let rows = data.rows();
+        if params.scale.has_unit_rows() {
+            rows.check_finite()?;
+            let (total, presence) = &mut self.presence;
+            presence.resize(rows.width(), 0.0);
+            for row in 0..rows.len() {
+                let weight = data.weight(row);
+                *total += weight;
+                rows.each_nonzero(row, |column, _| presence[column] += weight);
+            }
+        } else {
+            let more = Spread::of_rows(rows, data.weights())?;
+            self.spread = Some(match self.spread.take() {
+                Some(spread) => spread.merged(&more, 1.0),
+                None => more,
+            });
+        }
         if !params.is_linear() {
             self.shortlist.add(params, data);
         }
@@ -35,13 +49,17 @@ impl Census {
     }
 
     pub(crate) fn map(self, params: &Params, schema: Option<&Schema>) -> Result<FeatureMap> {
-        let scaler = Scaler::new(params.scale, self.spread.ok_or(Error::Empty)?, schema)?;
+        let scaler = match (self.spread, self.presence) {
+            (Some(spread), _) => Scaler::new(params.scale, spread, schema)?,
+            (None, (0.0, _)) => return Err(Error::Empty),
+            (None, (total, presence)) => Scaler::of_presence(params.scale, total, &presence),
+        };
         let width = scaler.mean.len();
         let Some(kernel) = params.kernel_function(width) else {
             return FeatureMap::new(scaler, None);
         };
-        let values = self.shortlist.choose(params);
-        let landmarks = Rows::new(&values, width)?;
+        let chosen = self.shortlist.choose(params, width);
+        let landmarks = chosen.rows();
         params.form(Size::new(
             landmarks.len(),
             self.shortlist.classes(),

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::{Dataset, Label, Params};
+use crate::{Dataset, Label, OwnedRows, Params};
 
 /// The rows that may still become landmarks.
 #[derive(Default)]
@@ -15,19 +15,19 @@ pub(super) struct Shortlist(BTreeMap<Label, Class>);
 struct Class {
     weight: f64,
     /// The rows of lowest hash.
-    rows: BTreeMap<u64, Vec<f64>>,
+    rows: BTreeMap<u64, OwnedRows>,
 }
 
 impl Shortlist {
     pub(super) fn add(&mut self, params: &Params, data: &Dataset) {
-        let (hashes, mut scratch) = (data.fingerprints(params.seed), Vec::new());
+        let hashes = data.fingerprints(params.seed);
         for (label, members) in data.classes().iter().zip(data.members()) {
             let class = self.0.entry(label.clone()).or_default();
             let mut cut_off = u64::MAX;
             for row in members {
                 class.weight += data.weight(row);
                 if hashes[row] < cut_off {
-                    let values = || data.rows().row(row, &mut scratch).to_vec();
+                    let values = || data.rows().select(row..row + 1);
                     class.rows.entry(hashes[row]).or_insert_with(values);
                     if class.rows.len() > params.landmarks.at_most() {
                         cut_off = class.rows.pop_last().map_or(cut_off, |(hash, _)| hash);
@@ -43,7 +43,7 @@ impl Shortlist {
 
     /// Distinct rows, one after another. Every class gets one, and then shares in proportion to
     /// its weight, or equally if the classes are balanced.
-    pub(super) fn choose(&self, params: &Params) -> Vec<f64> {
+    pub(super) fn choose(&self, params: &Params, width: usize) -> OwnedRows {
         let mut queue = Vec::new();
         for Class { weight, rows } in self.0.values() {
             let share = if params.is_balanced() { 1.0 } else { *weight };
@@ -51,12 +51,15 @@ impl Shortlist {
             queue.extend(ranked.map(|(rank, (hash, row))| (rank as f64 / share, hash, row)));
         }
         queue.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1)));
+        let mut chosen = OwnedRows::new(
+            width,
+            queue.iter().any(|(.., row)| row.rows().stays_sparse()),
+        );
         let mut taken = HashSet::new();
         let distinct = queue.into_iter().filter(|(_, hash, _)| taken.insert(*hash));
         distinct
             .take(params.landmarks.at_most())
-            .flat_map(|(.., row)| row)
-            .copied()
-            .collect()
+            .for_each(|(.., row)| chosen.extend(row.rows()));
+        chosen
     }
 }

@@ -7,8 +7,8 @@ mod scaler;
 
 use std::sync::{Arc, OnceLock};
 
-use kernels::KernelMap;
 use kernels::learned::LearnedMap;
+use kernels::{KernelMap, SparseKernelMap};
 use linalg_core::simd::dot;
 use linalg_core::{RowMap, products, vectorised};
 
@@ -38,6 +38,8 @@ struct Inner {
     scaler: Scaler,
     features: Features,
     frame: Frame,
+    /// 1 / deviation, if rows are given length 1.
+    column_weights: Option<Vec<f64>>,
     /// K(Z, Z) of each cell, once it has been needed.
     grams: Vec<OnceLock<Arc<[f64]>>>,
 }
@@ -46,6 +48,7 @@ struct Inner {
 enum Features {
     Columns,
     Kernel(KernelMap),
+    SparseKernel(SparseKernelMap),
     Learned(Learned),
 }
 
@@ -67,7 +70,8 @@ impl Learned {
 impl Params {
     /// The paper's kernel for rows of this width, if the model has one.
     pub(crate) fn kernel_function(&self, width: usize) -> Option<kernels::Kernel> {
-        let gamma = self.gamma.unwrap_or(1.0 / width as f64);
+        let squared_length = if self.scale.has_unit_rows() { 1 } else { width };
+        let gamma = self.gamma.unwrap_or(1.0 / squared_length as f64);
         match self.kernel.unwrap_or_default() {
             Kernel::Linear | Kernel::Auto => None,
             Kernel::Rbf => Some(kernels::Kernel::Gaussian { gamma }),
@@ -115,8 +119,14 @@ impl FeatureMap {
                 } else {
                     &zeros
                 };
-                let map = KernelMap::new(kernel, landmarks, centre, &scaler.deviation)?;
-                (Features::Kernel(map), Frame::plain(landmarks.len(), false))
+                let (units, unit_rows) = (&scaler.deviation, scaler.scale.has_unit_rows());
+                let features = match landmarks.stays_sparse() || unit_rows {
+                    true => Features::SparseKernel(SparseKernelMap::new(
+                        kernel, landmarks, centre, units, unit_rows,
+                    )?),
+                    false => Features::Kernel(KernelMap::new(kernel, landmarks, centre, units)?),
+                };
+                (features, Frame::plain(landmarks.len(), false))
             }
             None => {
                 let anchor = if standard {
@@ -147,7 +157,9 @@ impl FeatureMap {
     }
 
     fn of(scaler: Scaler, features: Features, frame: Frame, cells: usize) -> Self {
+        let inverses = || scaler.deviation.iter().map(|unit| unit.recip()).collect();
         let inner = Arc::new(Inner {
+            column_weights: scaler.scale.has_unit_rows().then(inverses),
             scaler,
             features,
             frame,
@@ -200,13 +212,14 @@ impl FeatureMap {
         self.inner.frame.origin.len()
     }
 
-    /// The mean of each column in the rows that the map was made from.
+    /// The mean of each column in the rows that the map was made from, or if rows are given
+    /// length 1, the share in which it is not zero.
     pub fn mean(&self) -> &[f64] {
         &self.inner.scaler.mean
     }
 
     /// What each column is divided by: its standard deviation, 1 if it is unscaled or an indicator,
-    /// and if it is constant its size, or at least 1.
+    /// and if it is constant its size, or at least 1. With TF-IDF it is 1 / IDF.
     pub fn deviation(&self) -> &[f64] {
         &self.inner.scaler.deviation
     }
@@ -216,6 +229,7 @@ impl FeatureMap {
         match &self.inner.features {
             Features::Columns => None,
             Features::Kernel(map) => Some(map.landmarks()),
+            Features::SparseKernel(map) => Some(map.landmarks()),
             Features::Learned(learned) => Some(learned.map.landmarks()),
         }
     }
@@ -288,6 +302,7 @@ impl FeatureMap {
     pub(crate) fn kernel(&self) -> Option<kernels::Kernel> {
         match &self.inner.features {
             Features::Kernel(map) => Some(map.kernel()),
+            Features::SparseKernel(map) => Some(map.kernel()),
             _ => None,
         }
     }
@@ -300,7 +315,17 @@ impl FeatureMap {
         match &self.inner.features {
             Features::Columns => None,
             Features::Kernel(map) => Some(map),
+            Features::SparseKernel(map) => Some(map),
             Features::Learned(learned) => Some(learned.map.cell(self.cell)),
+        }
+    }
+
+    /// What a row is multiplied by before a linear model's planes see it.
+    #[inline(always)]
+    pub(crate) fn row_factor(&self, rows: Rows, row: usize) -> f64 {
+        match &self.inner.column_weights {
+            Some(weights) => rows.inverse_length(row, weights),
+            None => 1.0,
         }
     }
 
@@ -324,7 +349,7 @@ impl FeatureMap {
             return rows.minus(&self.inner.frame.origin, out);
         };
         out.resize(rows.len() * self.dim(), 0.0);
-        map.apply(rows.row_major(scratch), out);
+        map.apply_to(rows, scratch, out);
         Rows::packed(out, self.dim())
     }
 
@@ -367,13 +392,10 @@ impl FeatureMap {
 
 impl PartialEq for FeatureMap {
     fn eq(&self, other: &Self) -> bool {
-        fn landmarks(map: &FeatureMap) -> Option<&[f64]> {
-            map.landmarks().and_then(|rows| rows.as_slice())
-        }
         Arc::ptr_eq(&self.inner, &other.inner)
             || (self.scaler() == other.scaler()
                 && self.kernel() == other.kernel()
                 && self.learned() == other.learned()
-                && landmarks(self) == landmarks(other))
+                && self.landmarks() == other.landmarks())
     }
 }

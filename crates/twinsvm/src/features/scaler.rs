@@ -34,6 +34,20 @@ impl Scaler {
         })
     }
 
+    /// For rows of length 1, from the weight of all rows and of those in which each column is not
+    /// zero.
+    pub(super) fn of_presence(scale: Scale, total: f64, presence: &[f64]) -> Self {
+        let deviation = |present: &f64| match scale {
+            Scale::Tfidf => (((1.0 + total) / (1.0 + present)).ln() + 1.0).recip(),
+            _ => 1.0,
+        };
+        Self {
+            scale,
+            mean: presence.iter().map(|present| present / total).collect(),
+            deviation: presence.iter().map(deviation).collect(),
+        }
+    }
+
     /// Centring changes no Gaussian value, and keeps an offset from cancelling.
     pub(super) fn centres_for(&self, kernel: kernels::Kernel) -> bool {
         self.scale == Scale::Standard || matches!(kernel, kernels::Kernel::Gaussian { .. })

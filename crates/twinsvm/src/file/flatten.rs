@@ -1,5 +1,6 @@
 //! How working types become the stored ones.
 
+use super::sparse;
 use super::v2::{self, Numbers};
 use crate::model::Stage;
 use crate::store::{CellMoments, HeldRow, Ledger, Store};
@@ -74,14 +75,12 @@ impl From<&Params> for v2::Params {
 
 impl<'a> From<&'a FeatureMap> for v2::Map<'a> {
     fn from(map: &'a FeatureMap) -> Self {
-        let landmarks = map
-            .landmarks()
-            .and_then(|rows| rows.as_slice())
-            .unwrap_or_default();
+        let (landmarks, pattern) = map.landmarks().map(sparse::flatten).unwrap_or_default();
         Self {
             mean: Numbers::of(map.mean()),
             deviation: Numbers::of(map.deviation()),
-            landmarks: Numbers::of(landmarks),
+            landmarks,
+            pattern,
             learned: map.learned().map(Into::into),
             calibration: map.calibration.as_deref().map(Into::into),
         }
@@ -153,5 +152,6 @@ impl From<&Ledger> for v2::Ledger<'_> {
 }
 
 fn row(row: &HeldRow) -> v2::Row<'_> {
-    v2::Row(Numbers::of(&*row.values), (&row.label).into(), row.weight)
+    let (values, pattern) = sparse::flatten(row.row());
+    v2::Row(values, (&row.label).into(), row.weight, pattern)
 }

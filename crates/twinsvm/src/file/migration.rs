@@ -75,6 +75,7 @@ fn params(old: v1::StoredParams) -> v2::Params {
 fn map(old: v1::StoredMap) -> v2::Map<'static> {
     let [mean, deviation, landmarks] = [old.mean, old.deviation, old.landmarks].map(Numbers::of);
     v2::Map {
+        pattern: None,
         mean,
         deviation,
         landmarks,
@@ -99,7 +100,8 @@ fn store(
             noise,
         }
     });
-    let row = |old: v1::StoredRow| v2::Row(Numbers::of(old.values), label(&old.label), old.weight);
+    let row =
+        |old: v1::StoredRow| v2::Row(Numbers::of(old.values), label(&old.label), old.weight, None);
     v2::Store {
         count,
         moments: vec![classes.iter().map(label).zip(moments).collect()],

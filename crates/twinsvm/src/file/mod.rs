@@ -14,6 +14,7 @@ mod migration;
 mod mixture;
 mod replace;
 mod restore;
+mod sparse;
 mod v1;
 mod v2;
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use linalg_core::simd::all_finite;
 use linalg_core::{MomentParts, Moments};
 
+use super::sparse;
 use super::v2::{self, Numbers};
 use crate::features::Scaler;
 use crate::model::{Planes, Stage};
 use crate::params::Size;
 use crate::solve::Role;
 use crate::store::{CellMoments, ClassMoments, HeldRow, HeldRows, Ledger, Print, Store};
-use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params, Report, Rows, Rule, limits};
+use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params, Report, Rule, limits};
 
 pub(super) type Reason = Box<dyn std::error::Error>;
 
@@ -59,6 +60,7 @@ impl TryFrom<v2::Model<'_>> for Model {
             weights: stored.weights.into_vec(),
             biases: stored.biases.into_vec(),
             norms: stored.norms.map(Numbers::into_vec),
+            ..Planes::default()
         };
         let sound = |values: &[f64], len| values.len() == len && all_finite(values);
         require(
@@ -210,12 +212,12 @@ fn map(stored: v2::Map, params: &Params) -> Result<FeatureMap, Reason> {
             FeatureMap::of_learned(scaler, learned.restore(width, stored.landmarks.into_vec())?)
         }
         None => {
-            let landmarks = Rows::new(&stored.landmarks.0, width)?;
+            let landmarks = sparse::restore(&stored.landmarks.0, stored.pattern, width)?;
             FeatureMap::new(
                 scaler,
                 params
                     .kernel_function(width)
-                    .map(|kernel| (kernel, landmarks)),
+                    .map(|kernel| (kernel, landmarks.rows())),
             )?
         }
     };
@@ -298,12 +300,23 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
         moments.is_empty() || cells.len() == map.map_or(1, FeatureMap::cell_count),
         "moments",
     )?;
-    let restore = |v2::Row(values, label, weight)| HeldRow {
-        values: values.0.into(),
-        label: label.into(),
-        weight,
+    let restore = |v2::Row(values, label, weight, pattern)| -> Result<HeldRow, Reason> {
+        let page = Arc::new(sparse::restore(&values.0, pattern, values.0.len())?);
+        require(page.rows().len() == 1, "held rows")?;
+        Ok(HeldRow {
+            page,
+            place: 0,
+            label: label.into(),
+            weight,
+        })
     };
-    let rows = HeldRows(stored.rows.into_iter().map(restore).collect());
+    let rows = HeldRows(
+        stored
+            .rows
+            .into_iter()
+            .map(restore)
+            .collect::<Result<_, _>>()?,
+    );
 
     let dim = map
         .map(FeatureMap::dim)
@@ -314,10 +327,10 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
     )?;
     let width = map
         .map(FeatureMap::width)
-        .or(rows.0.front().map(|row| row.values.len()));
+        .or(rows.0.front().map(|row| row.row().width()));
     let sound = |row: &HeldRow| {
-        Some(row.values.len()) == width
-            && all_finite(&row.values)
+        Some(row.row().width()) == width
+            && row.row().check_finite().is_ok()
             && row.weight > 0.0
             && row.weight.is_finite()
     };

@@ -10,6 +10,7 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::mixture::Mixture;
+use super::sparse::Pattern;
 use crate::schema::StoredSchema;
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +25,7 @@ pub(super) struct Model<'a> {
     pub params: Params,
     pub map: Map<'a>,
     pub classes: Vec<Label>,
+    #[serde(with = "super::sparse")]
     pub weights: Numbers<'a>,
     pub biases: Numbers<'a>,
     pub norms: Option<Numbers<'a>>,
@@ -119,9 +121,13 @@ pub(super) struct Params {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Map<'a> {
+    #[serde(with = "super::sparse")]
     pub mean: Numbers<'a>,
+    #[serde(with = "super::sparse")]
     pub deviation: Numbers<'a>,
     pub landmarks: Numbers<'a>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<Pattern<'a>>,
     pub learned: Option<Learned<'a>>,
     pub calibration: Option<Calibration>,
 }
@@ -164,9 +170,14 @@ pub(super) struct Moments<'a> {
     pub noise: Numbers<'a>,
 }
 
-/// Values, label and weight.
+/// Values, label, weight and, if the row is sparse, its columns.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Row<'a>(pub Numbers<'a>, pub Label, pub f64);
+pub(super) struct Row<'a>(
+    pub Numbers<'a>,
+    pub Label,
+    pub f64,
+    #[serde(default)] pub Option<Pattern<'a>>,
+);
 
 /// Written as one string of little-endian bytes.
 #[derive(Default)]

@@ -94,11 +94,32 @@ impl Model {
         store: Store,
         rows: u64,
     ) -> Result<Self> {
+        Self::of_store_near(params, map, store, rows, None)
+    }
+
+    /// The planes of this model, as a start for passes over the sparse rows of `data`.
+    pub(crate) fn start_for(&self, data: &Dataset) -> Vec<Vec<f64>> {
+        let serves = self.params.is_linear()
+            && self.params.keeps_sparse(data.rows())
+            && self.classes == data.classes();
+        let planes = 0..if serves { self.roles.len() } else { 0 };
+        planes.map(|plane| self.planes.get(plane)).collect()
+    }
+
+    /// As [`of_store`](Self::of_store), where the planes may be near those of an `earlier` model.
+    pub(crate) fn of_store_near(
+        params: &Params,
+        map: &FeatureMap,
+        store: Store,
+        rows: u64,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
         let data = match &store {
             Store::Rows(held) => dataset(&held.0),
             _ => Dataset::none(None),
         };
-        let model = Self::solve(params, map, store, &data, Algorithm::Direct)?;
+        let start = earlier.map_or(Vec::new(), |earlier| earlier.start_for(&data));
+        let model = Self::solve(params, map, store, &data, Algorithm::Near(&start))?;
         Ok(Self { rows, ..model })
     }
 

@@ -5,10 +5,12 @@ mod challenges;
 mod costs;
 mod decision;
 mod fit;
+mod occlusion;
 mod planes;
 mod probability;
 mod reasons;
 mod resolve;
+mod sparse;
 
 use linalg_core::Tracker;
 

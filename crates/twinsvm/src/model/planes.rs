@@ -1,9 +1,12 @@
 //! Fitted planes and their values at rows.
 
+use std::sync::{Arc, OnceLock};
+
 use linalg_core::simd::{LINE, all_finite};
 use linalg_core::{parallel, products, vectorised};
 
-use crate::{Error, FeatureMap, Result, Rows, Rule};
+use super::sparse::ByColumn;
+use crate::{Error, FeatureMap, OwnedRows, Result, Rows, Rule};
 
 /// f(x) = w · (φ(x) − origin) + b for each plane, in the frame of a feature map, cell after cell.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +16,8 @@ pub(crate) struct Planes {
     pub biases: Vec<f64>,
     /// Every ‖w‖, under the distance rule.
     pub norms: Option<Vec<f64>>,
+    /// The weights again, once sparse rows have needed them.
+    pub by_column: OnceLock<Arc<ByColumn>>,
 }
 
 impl Planes {
@@ -33,7 +38,7 @@ impl Planes {
         let mut planes = Self {
             weights,
             biases,
-            norms: None,
+            ..Self::default()
         };
         planes.set_rule(map, rule);
         Ok(planes)
@@ -75,15 +80,8 @@ impl Planes {
         rows.check_finite()?;
         let members = learned.map.members(rows, false);
         let parts = parallel::map(members.len(), 64 * rows.len() * map.dim(), |cell| {
-            let mut values = Vec::new();
-            rows.gather(members[cell].iter().copied(), &mut values);
-            self.evaluate_cell(
-                &map.cell(cell),
-                cell,
-                Rows::packed(&values, rows.width()),
-                per_row,
-                &visitor,
-            )
+            let own = rows.select(members[cell].iter().copied());
+            self.evaluate_cell(&map.cell(cell), cell, own.rows(), per_row, &visitor)
         });
         let mut out = vec![T::default(); rows.len() * per_row];
         for (members, part) in members.iter().zip(parts) {
@@ -114,11 +112,19 @@ impl Planes {
             rows.check_finite()?;
             return Ok(out);
         }
+        let is_sparse =
+            map.landmarks().is_none() && (rows.is_sparse() || map.scaler().scale.has_unit_rows());
+        let by_column = is_sparse.then(|| {
+            self.by_column
+                .get_or_init(|| Arc::new(ByColumn::new(&self.weights, map)))
+        });
+        let each = rows.stored().div_ceil(rows.len().max(1)).max(1);
+        let dim = if is_sparse { each } else { dim };
         // A block's features stay in the second-level cache, unless many planes need longer products.
         let block = (32_768 / dim.max(count)).clamp(if count > 4 { 96 } else { 8 }, 256);
         let block = block.next_multiple_of(LINE);
         let mapping = if map.landmarks().is_some() {
-            rows.width() + 32
+            each + 32
         } else {
             8
         };
@@ -131,10 +137,19 @@ impl Planes {
             let mut visit = visitor();
             for (index, out) in out.chunks_mut(block * per_row).enumerate() {
                 let (start, len) = ((task * blocks + index) * block, out.len() / per_row);
-                let block =
-                    map.features(rows.range(start..start + len), &mut scratch, &mut features);
+                let block = rows.range(start..start + len);
                 values.resize(len * count, 0.0);
-                products(weights, block, &mut values);
+                match by_column {
+                    Some(planes) if block.is_sparse() => planes.products(map, block, &mut values),
+                    Some(planes) => {
+                        planes.products(map, OwnedRows::sparse(block).rows(), &mut values)
+                    }
+                    None => products(
+                        weights,
+                        map.features(block, &mut scratch, &mut features),
+                        &mut values,
+                    ),
+                }
                 add_biases(biases, &mut values, len);
                 if !all_finite(&values) {
                     rows.check_finite()?;

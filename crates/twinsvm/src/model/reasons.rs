@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use linalg_core::parallel;
 
+use super::occlusion::lead;
 use super::{Model, by_row};
-use crate::calibration::winner;
 use crate::data::mix;
 use crate::schema::Schema;
 use crate::{Error, Result, Rows};
@@ -39,6 +39,14 @@ impl Model {
     /// count as one. The shares add up to 1, unless no column has any effect.
     pub fn importances(&self) -> Result<Vec<f64>> {
         let (places, width) = (self.input_places()?, self.map.width());
+        if let Some(variations) = self.sparse_variations()? {
+            return Ok(shares(
+                places
+                    .into_iter()
+                    .map(|place| variations[place].iter().sum())
+                    .collect(),
+            ));
+        }
         let mapping = self.map.landmarks().map_or(1, |_| width * self.map.dim());
         let affordable = (IMPORTANCE_WORK / (places.len() * (mapping + 64 * self.roles.len())))
             .min((1 << 24) / width)
@@ -55,16 +63,45 @@ impl Model {
             Ok(losses.iter().map(|loss| loss * loss).sum())
         };
         let variations = parallel::map(places.len(), usize::MAX, variation);
-        let variations = variations.into_iter().collect::<Result<Vec<f64>>>()?;
-        let total = variations.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        Ok(variations.iter().map(|part| part / total).collect())
+        Ok(shares(variations.into_iter().collect::<Result<_>>()?))
     }
 
-    /// For each row, the `count` input columns that moved it most, the strongest first.
+    /// For each row, the `count` input columns that moved it most, the strongest first. Those of
+    /// a wide sparse row are among its non-zeros, each compared with zero.
     pub fn reasons<'r>(&self, rows: impl Into<Rows<'r>>, count: usize) -> Result<Vec<Vec<Reason>>> {
         let (rows, places, width) = (rows.into(), self.input_places()?, self.map.width());
         self.map.check_width(rows)?;
         rows.check_finite()?;
+        if self.params.keeps_sparse(rows) {
+            let explain = |row| {
+                let reason = |(at, effect)| Reason {
+                    column: places.partition_point(|place| place.end <= at),
+                    effect,
+                };
+                let mut reasons: Vec<Reason> = self
+                    .occlusions(rows, row)?
+                    .into_iter()
+                    .map(reason)
+                    .collect();
+                // A short row is made up with zeros, so that every row has as many.
+                let is_listed = |column: &usize| {
+                    reasons
+                        .binary_search_by_key(column, |reason| reason.column)
+                        .is_ok()
+                };
+                let zeros = (0..places.len()).filter(|column| !is_listed(column));
+                let zeros: Vec<usize> = zeros.take(count.saturating_sub(reasons.len())).collect();
+                reasons.extend(zeros.into_iter().map(|column| Reason {
+                    column,
+                    effect: 0.0,
+                }));
+                strongest(&mut reasons, count);
+                Ok(reasons)
+            };
+            return parallel::map(rows.len(), usize::MAX, explain)
+                .into_iter()
+                .collect();
+        }
         let stand_ins = self.stand_ins(((1 << 22) / width).clamp(STAND_INS.start, STAND_INS.end));
         let typical: Vec<_> = (places.iter())
             .map(|place| typical_values(&stand_ins, width, place))
@@ -84,11 +121,9 @@ impl Model {
                     reasons.push(Reason { column, effect });
                 }
             }
-            for reasons in &mut reasons {
-                reasons.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
-                reasons.truncate(count);
-                reasons.shrink_to_fit();
-            }
+            reasons
+                .iter_mut()
+                .for_each(|reasons| strongest(reasons, count));
             Ok(reasons)
         };
         let blocks = parallel::map(rows.len().div_ceil(size), usize::MAX, explain);
@@ -149,6 +184,17 @@ impl Model {
     }
 }
 
+fn shares(parts: Vec<f64>) -> Vec<f64> {
+    let total = parts.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    parts.iter().map(|part| part / total).collect()
+}
+
+fn strongest(reasons: &mut Vec<Reason>, count: usize) {
+    reasons.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
+    reasons.truncate(count);
+    reasons.shrink_to_fit();
+}
+
 fn shuffled(count: usize, seed: u64) -> Vec<usize> {
     let mut order: Vec<usize> = (0..count).collect();
     order.sort_by_cached_key(|&index| mix(mix(seed) ^ index as u64));
@@ -185,12 +231,6 @@ struct Block<'m> {
 impl<'m> Block<'m> {
     fn new(model: &'m Model, values: Vec<f64>) -> Result<Self> {
         let rows = Rows::packed(&values, model.map.width());
-        let lead = |scores: &mut [f64]| {
-            let label = winner(scores) as usize;
-            let best = std::mem::replace(&mut scores[label], f64::MIN);
-            let rival = winner(scores) as usize;
-            (label, rival, best - scores[rival])
-        };
         let mut scores = model.scores(rows)?;
         let is_linear = model.map.landmarks().is_none() && !model.roles.is_empty();
         Ok(Self {

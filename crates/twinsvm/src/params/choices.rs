@@ -125,6 +125,17 @@ choice! {
         Standard = "standard",
         /// Nothing.
         None = "none",
+        /// Each row is given length 1. Zeros stay zeros.
+        Unit = "unit",
+        /// Each column is multiplied by ln((1 + rows) / (1 + rows where it is not zero)) + 1, and
+        /// each row is then given length 1.
+        Tfidf = "tfidf",
+    }
+}
+
+impl Scale {
+    pub(crate) fn has_unit_rows(self) -> bool {
+        matches!(self, Self::Unit | Self::Tfidf)
     }
 }
 

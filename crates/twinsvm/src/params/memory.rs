@@ -1,7 +1,7 @@
 //! The one estimate of the memory that a fit takes, and the form of store that follows from it.
 
 use super::{Loss, Multiclass, Params};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, Rows, limits};
 
 /// What is to be fitted.
 #[derive(Clone, Copy)]
@@ -12,6 +12,8 @@ pub(crate) struct Size {
     pub rows: usize,
     /// How many such stores are held at once, as by the folds of a search.
     pub stores: usize,
+    /// The values of rows that stay sparse.
+    pub sparse: Option<usize>,
 }
 
 impl Size {
@@ -21,6 +23,18 @@ impl Size {
             classes,
             rows,
             stores: 1,
+            sparse: None,
+        }
+    }
+
+    /// The same size, for rows as sparse as `sample`.
+    pub(crate) fn like(self, sample: Rows) -> Self {
+        let each = sample.stored() as f64 / sample.len().max(1) as f64;
+        Self {
+            sparse: sample
+                .stays_sparse()
+                .then_some((each * self.rows as f64) as usize),
+            ..self
         }
     }
 }
@@ -29,28 +43,51 @@ impl Size {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Form {
     Moments,
-    /// The data is wide: its rows are smaller than their moments, and are solved in their span.
+    /// The data is wide: its rows are smaller than their moments, and are solved in their span
+    /// or, if they are sparse, by passes over them.
     Rows,
 }
 
 impl Params {
+    /// Whether a fit works on the non-zeros of these rows, and never expands them.
+    pub(crate) fn keeps_sparse(&self, rows: Rows) -> bool {
+        rows.stays_sparse() || self.scale.has_unit_rows()
+    }
+
     /// The form for a fit of this size, unless neither fits in [`limits::BYTES`].
     pub(crate) fn form(&self, size: Size) -> Result<Form> {
         if size.classes > limits::CLASSES {
             return Err(Error::TooManyClasses);
         }
         let is_wide = self.is_linear() && size.dim >= 512 && size.rows <= size.dim / 2;
+        let is_sparse = self.is_linear() && (size.sparse.is_some() || self.scale.has_unit_rows());
+        if is_sparse && self.method.steps_by_row() {
+            return Err(match size.sparse {
+                Some(_) => Error::TooWide("smi-ilstsvm", size.dim, "ilstsvm gives the same planes"),
+                None => Error::parameter(
+                    "scale",
+                    "standard or none for linear smi-ilstsvm",
+                    self.scale,
+                ),
+            });
+        }
+        let forms: &[Form] = match (is_sparse, is_wide) {
+            (true, _) => &[Form::Rows],
+            (false, true) => &[Form::Rows, Form::Moments],
+            (false, false) => &[Form::Moments],
+        };
         let mut bytes = f64::INFINITY;
-        for form in [Form::Rows, Form::Moments]
-            .into_iter()
-            .skip(usize::from(!is_wide))
-        {
+        for &form in forms {
             bytes = bytes.min(8.0 * self.numbers(size, form));
             if bytes <= limits::BYTES as f64 {
                 return Ok(form);
             }
         }
         let (unit, remedy) = match self.is_linear() {
+            true if is_sparse => (
+                "features",
+                "use fewer rows, features or classes, or set multiclass to rest",
+            ),
             true => (
                 "features",
                 "use fewer features or classes, or a kernel with few landmarks",
@@ -77,6 +114,17 @@ impl Params {
             Multiclass::Pairs => classes * (classes - 1.0),
             Multiclass::Rest => classes,
         };
+        if form == Form::Rows && (size.sparse.is_some() || self.scale.has_unit_rows()) {
+            // The rows are read and held, with their columns, and the solver has five vectors.
+            let (values, lanes) = (
+                size.sparse.map_or(rows * dim, |values| values as f64),
+                planes.min(24.0),
+            );
+            return 3.0 * values
+                + (20.0 + lanes) * rows
+                + (12.0 + 2.0 * planes) * dim
+                + 5.0 * lanes * dim.min(values);
+        }
         let (order, stored) = match form {
             Form::Moments => (dim, stores * classes * dim * dim / 2.0),
             // The rows are read, held and cut into panels, and their products are summed in four.

@@ -23,7 +23,7 @@ pub struct Params {
     pub method: Method,
     /// The kernel. Default: Gaussian, but a search that is given no γ takes [`Kernel::Auto`].
     pub kernel: Option<Kernel>,
-    /// The kernel's γ. Default: 1 / features.
+    /// The kernel's γ. Default: 1 / features, or 1 on rows of length 1.
     pub gamma: Option<f64>,
     /// The polynomial's degree. Default: 3.
     pub degree: u32,
@@ -44,19 +44,21 @@ pub struct Params {
     pub c4: Option<f64>,
     /// The decision rule. Default: residual.
     pub rule: Option<Rule>,
-    /// The scaling. Default: standard.
+    /// The scaling. Default: standard, which on wide sparse rows a search replaces by its choice.
     pub scale: Scale,
     /// Whether every class gets the same total weight. Default: no.
     pub balanced: Option<bool>,
     /// What the weight of each row of a class is multiplied by. Default: 1.
     pub class_weights: BTreeMap<Label, f64>,
-    /// The scheme for more than two classes. Default: pairs.
+    /// The scheme for more than two classes. Default: pairs, but a search on wide sparse rows
+    /// takes each class against the rest.
     pub multiclass: Multiclass,
     /// Fixes the landmarks, the folds and TWSVM's order of rows. Default: 0.
     pub seed: u64,
-    /// The relative duality gap at which TWSVM stops. Default: 1e-4.
+    /// The relative duality gap at which TWSVM, and any method on wide sparse rows, stops.
+    /// Default: 1e-4.
     pub tolerance: f64,
-    /// The most passes over the rows that TWSVM makes for a plane. Default: 2,000.
+    /// The most passes over the rows that either makes for a plane. Default: 2,000.
     pub max_passes: usize,
     /// Keep only this many of the latest rows. Default: all rows.
     pub window: Option<usize>,

@@ -1,5 +1,7 @@
 //! Counts the rows of each category, so that a name leaves the model with its last row.
 
+use std::sync::Arc;
+
 use super::{Role, Schema};
 use crate::{Label, Rows};
 
@@ -29,7 +31,8 @@ impl Schema {
         let counts = self.counts.iter_mut().flatten();
         for ((count, removed), (column, category)) in counts.zip(removed).zip(places) {
             *count = count.saturating_sub(removed);
-            if let Role::Text { categories, .. } = &mut self.columns[column].role
+            if let Role::Text { categories, .. } =
+                &mut Arc::make_mut(&mut self.columns)[column].role
                 && removed > 0
                 && *count == 0
             {
@@ -50,7 +53,8 @@ impl Schema {
         let places: Vec<_> = self.category_places().collect();
         for (&count, (column, category)) in self.counts.iter().flatten().zip(places) {
             let theirs = other.columns.get(column).map(|column| &column.role);
-            if let Role::Text { categories, .. } = &mut self.columns[column].role
+            if let Role::Text { categories, .. } =
+                &mut Arc::make_mut(&mut self.columns)[column].role
                 && let Some(Role::Text {
                     categories: theirs, ..
                 }) = theirs
@@ -81,9 +85,9 @@ impl Schema {
         let places: Vec<usize> = places.map(|(column, i)| self.offsets[column] + i).collect();
         let mut counts = vec![0; places.len()];
         if self.counts.is_some() && !places.is_empty() && rows.width() == self.width() {
-            for row in rows.row_major(&mut Vec::new()).chunks(self.width()) {
+            for row in 0..rows.len() {
                 for (count, &place) in counts.iter_mut().zip(&places) {
-                    *count += u64::from(row[place] != 0.0);
+                    *count += u64::from(rows.get(row, place) != 0.0);
                 }
             }
         }

@@ -47,8 +47,24 @@ impl Schema {
         row: &mut [f64],
     ) -> Result<Encoded, Error> {
         let place = self.place(column).filter(|_| row.len() == self.width());
-        let out = &mut row[place.ok_or(OUT_OF_RANGE)?];
-        self.columns[column].write(notation, self.version_1, cell, out)
+        self.encode_alone(column, notation, cell, &mut row[place.ok_or(OUT_OF_RANGE)?])
+    }
+
+    /// The same, where `out` is only the column's [`place`](Self::place), as sparse rows need.
+    #[inline]
+    pub fn encode_alone(
+        &self,
+        column: usize,
+        notation: &Notation,
+        cell: Cell,
+        out: &mut [f64],
+    ) -> Result<Encoded, Error> {
+        let own = self
+            .columns
+            .get(column)
+            .filter(|own| own.width() == out.len());
+        own.ok_or(OUT_OF_RANGE)?
+            .write(notation, self.version_1, cell, out)
     }
 }
 

@@ -50,12 +50,15 @@ pub use number::{Mark, Marks};
 pub(crate) use stored::{StoredSchema, StoredSchemaV1};
 pub use vocabulary::Vocabulary;
 
+use std::sync::Arc;
+
 use crate::Label;
 
 /// The columns of a training table, and how each is encoded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
-    columns: Vec<Column>,
+    /// Copies share them, as a sparse file has millions.
+    columns: Arc<Vec<Column>>,
     /// Where each column starts in the encoded row, then the row's width.
     offsets: Vec<usize>,
     sparse_base: Option<u32>,
@@ -96,7 +99,7 @@ impl Schema {
             return Err(Error::Invalid("more than one column is the label"));
         }
         Ok(Self {
-            columns,
+            columns: Arc::new(columns),
             offsets,
             sparse_base: None,
             weight_column: None,
@@ -196,7 +199,7 @@ impl Schema {
 
     /// Whether both schemas turn the same table into the same rows.
     pub(crate) fn encodes_like(&self, other: &Self) -> bool {
-        let mut pairs = self.columns.iter().zip(&other.columns);
+        let mut pairs = self.columns.iter().zip(other.columns());
         self.columns.len() == other.columns.len()
             && self.version_1 == other.version_1
             && pairs.all(|(ours, theirs)| ours.encodes_like(theirs))

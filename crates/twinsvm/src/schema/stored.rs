@@ -38,6 +38,8 @@ enum StoredRole {
 pub(crate) struct StoredSchema {
     sparse_base: Option<u32>,
     columns: Vec<(String, StoredRole)>,
+    /// If not empty, how many times each of the columns stands in a row, as unused indices do.
+    repeats: Vec<u32>,
     /// By position, only for the columns that have any: a sparse table has very many without.
     details: Vec<(usize, Notation, Vec<Extra>)>,
     weight_column: Option<usize>,
@@ -62,6 +64,10 @@ impl From<StoredSchemaV1> for StoredSchema {
     }
 }
 
+fn repeats_cheaply(column: &Column) -> bool {
+    column.name.is_empty() && !matches!(column.role, Role::Text { .. })
+}
+
 impl From<&Schema> for StoredSchema {
     fn from(schema: &Schema) -> Self {
         let store = |column: &Column| {
@@ -80,9 +86,13 @@ impl From<&Schema> for StoredSchema {
             let any = column.notation != Notation::default() || !column.extras.is_empty();
             any.then(|| (i, column.notation.clone(), column.extras.clone()))
         };
+        let runs = schema
+            .columns
+            .chunk_by(|a, b| repeats_cheaply(a) && b.name.is_empty() && a.role == b.role);
         Self {
             sparse_base: schema.sparse_base,
-            columns: schema.columns.iter().map(store).collect(),
+            columns: runs.clone().map(|run| store(&run[0])).collect(),
+            repeats: runs.map(|run| run.len() as u32).collect(),
             details: schema
                 .columns
                 .iter()
@@ -114,8 +124,19 @@ impl TryFrom<StoredSchema> for Schema {
             };
             Ok(Column::new(name, role))
         };
-        let columns = stored.columns.into_iter().map(restore);
-        let mut columns: Vec<Column> = columns.collect::<Result<_, Error>>()?;
+        let total: u64 = stored.repeats.iter().copied().map(u64::from).sum();
+        if total > crate::limits::SPARSE_WIDTH as u64 + 1 {
+            return Err(Error::Invalid("there are too many columns"));
+        }
+        let (mut columns, mut repeats) = (Vec::new(), stored.repeats.into_iter());
+        for column in stored.columns {
+            let (column, count): (Column, _) =
+                (restore(column)?, repeats.next().unwrap_or(1) as usize);
+            if count > 1 && !repeats_cheaply(&column) {
+                return Err(Error::Invalid("a named or text column is repeated"));
+            }
+            columns.extend(std::iter::repeat_n(column, count));
+        }
         for (i, notation, extras) in stored.details {
             let column = columns
                 .get_mut(i)

@@ -104,7 +104,7 @@ fn a_version_1_schema_keeps_its_rules_and_damage_is_refused() {
 
 #[test]
 fn everything_is_stored_and_an_erased_schema_still_merges() {
-    let mut columns = example().columns;
+    let mut columns = example().columns().to_vec();
     columns[1].notation = Notation::Date {
         order: Some(DateOrder::Day),
     };

@@ -207,7 +207,7 @@ impl<'a> Climber<'a> {
         let stores = if tunes_gamma(self.given) { 10 } else { 5 };
         self.given.form(Size {
             stores,
-            ..Size::new(dim, classes, data.len().min(rows))
+            ..Size::new(dim, classes, data.len().min(rows)).like(data.rows())
         })?;
         let (params, seed) = (
             self.given.clone().landmarks(landmarks.into()),
@@ -243,6 +243,9 @@ impl<'a> Climber<'a> {
     /// 1 / E‖x‖² for rows as the kernel sees them, which is 1 / features on standardised data.
     fn gamma_unit(&self) -> Result<f64> {
         let data = &self.rows.data;
+        if self.given.scale.has_unit_rows() {
+            return Ok(1.0);
+        }
         let map = Census::map_of(&self.given.clone().landmarks(1.into()), data)?;
         let Spread {
             weight,

@@ -8,8 +8,10 @@ mod choice;
 mod climb;
 mod folds;
 mod judge;
+mod sparse;
 mod trial;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use choice::Chosen;
@@ -17,7 +19,7 @@ pub(crate) use choice::Goal;
 use folds::Distinct;
 
 use crate::calibration::Calibration;
-use crate::{Confusion, Dataset, FeatureMap, Metric, Params, Result, Split};
+use crate::{Confusion, Dataset, Error, FeatureMap, Metric, Params, Result, Split};
 
 /// What a search chose.
 #[derive(Clone, Debug)]
@@ -75,6 +77,12 @@ pub(crate) fn tune(
     total: usize,
     splits: Option<&[Split]>,
 ) -> Result<Tuned> {
+    let is_sparse = given.tunes_sparse(sample.rows());
+    let given = &given.searching(sample.rows());
+    let sample = &match is_sparse {
+        true => Cow::Owned(sparse::narrowed(sample)),
+        false => sample.expanded(),
+    };
     let rows = &Distinct::new(sample, total, given.seed, splits)?;
     let metric = goal.metric(given);
     let Chosen {
@@ -83,6 +91,7 @@ pub(crate) fn tune(
         held_out,
         candidates,
     } = match given.is_learned() {
+        _ if is_sparse => sparse::tune(given, metric, rows)?,
         true => auto::tune(given, Some(goal), rows, total)?,
         false => climb::tune(given, metric, rows)?,
     };
@@ -105,8 +114,22 @@ pub(crate) fn learned_map(params: &Params, data: &Dataset) -> Result<Option<Feat
     if !params.is_learned() {
         return Ok(None);
     }
+    if data.rows().stays_sparse() {
+        return Err(Error::TooWide(
+            "the kernel auto",
+            data.rows().width(),
+            "use linear or rbf, or a search, which chooses",
+        ));
+    }
+    if params.scale.has_unit_rows() {
+        return Err(Error::parameter(
+            "scale",
+            "standard or none with the kernel auto",
+            params.scale,
+        ));
+    }
     data.rows().check_finite()?;
     let sample = data.sample(params.sample_rows(data.rows().width()), params.seed);
-    let rows = &Distinct::new(&sample, data.count(), params.seed, None)?;
+    let rows = &Distinct::new(&sample.expanded(), data.count(), params.seed, None)?;
     Ok(auto::tune(params, None, rows, data.count())?.map)
 }

@@ -8,6 +8,7 @@ mod rank_one;
 mod robust;
 mod role;
 mod solver;
+mod sparse;
 mod twsvm;
 mod wide;
 
@@ -26,7 +27,7 @@ use crate::{Dataset, FeatureMap, Params, Penalties, Result};
 pub(crate) struct Problem<'a> {
     pub params: &'a Params,
     pub map: &'a FeatureMap,
-    /// Absent for wide data.
+    /// Absent for wide or sparse data.
     pub moments: Option<&'a ClassMoments>,
     /// The rows behind the moments. A least-squares solve on moments does not read them.
     pub data: &'a Dataset<'a>,
@@ -48,7 +49,14 @@ impl Problem<'_> {
             roles,
             ..
         } = *self;
+        let (algorithm, near) = match algorithm {
+            Algorithm::Near(planes) => (Algorithm::Direct, planes),
+            other => (other, &[][..]),
+        };
         let Some(moments) = self.moments else {
+            if params.keeps_sparse(data.rows()) {
+                return sparse::solve(params, map, data, (&roles[0], near), path);
+            }
             return wide::solve(params, algorithm, map.frame(), data, &roles[0], path);
         };
         let reads_rows =

@@ -22,12 +22,13 @@ pub struct Plane {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
-    /// TWSVM's certificate: the largest relative duality gap of any plane. No plane's objective
+    /// The certificate of TWSVM, and of any method with a ridge on wide sparse rows: the largest
+    /// relative duality gap of any plane. No plane's objective
     /// is further than this share above its optimum.
     pub duality_gap: Option<f64>,
-    /// The most passes over its rows that any plane of TWSVM took.
+    /// The most passes over its rows that any plane of an iterative solver took.
     pub passes: usize,
-    /// False if TWSVM stopped at `max_passes`, with the gap above the tolerance.
+    /// False if the solver stopped at `max_passes`, with the gap above the tolerance.
     pub converged: bool,
     /// How often an inverse had drifted under Sherman–Morrison updates and was rebuilt.
     pub rebuilds: u64,

@@ -3,7 +3,7 @@
 //! Within each class z = |e − median e| / (1.4826 · MAD), and a row's weight falls from 1 at
 //! z = 2.5 to 1e-4 at z = 3. These are our weights, not those of Chen and Ji.
 
-use linalg_core::{Batch, Moments, Rows, evaluate};
+use linalg_core::{Batch, Moments, evaluate};
 
 use super::job::{Job, least_squares};
 use super::plane::Solution;
@@ -56,21 +56,7 @@ impl Job<'_> {
             .rows
             .weights
             .map(|weights| rows.iter().map(|&row| weights[row]).collect::<Vec<_>>());
-        let centre = median(&errors, weights.as_deref());
-        errors
-            .iter_mut()
-            .for_each(|error| *error = (*error - centre).abs());
-        let deviation = MAD_TO_DEVIATION * median(&errors, weights.as_deref());
-        // Errors are on the scale of the target, 1, so a smaller spread is only rounding.
-        let spread = deviation > 1e-12;
-        let trust = |error: f64| {
-            if spread {
-                ((3.0 - error / deviation) / 0.5).clamp(LEAST_WEIGHT, 1.0)
-            } else {
-                1.0
-            }
-        };
-        Ok(errors.into_iter().map(trust).collect())
+        Ok(trust(errors, weights.as_deref()))
     }
 
     /// The moments of a class with each row's weight multiplied by its share.
@@ -83,10 +69,9 @@ impl Job<'_> {
         let (rows, weights): (Vec<usize>, Vec<f64>) = shared
             .map(|(&row, share)| (row, share * self.rows.weight(row)))
             .unzip();
-        let mut values = Vec::new();
-        source.rows.gather(rows.iter().copied(), &mut values);
+        let copy = source.rows.select(rows.iter().copied());
         let batch = Batch {
-            rows: Rows::packed(&values, source.rows.width()),
+            rows: copy.rows(),
             groups: &vec![0; rows.len()],
             group_count: 1,
             weights: Some(&weights),
@@ -94,6 +79,25 @@ impl Job<'_> {
         };
         Ok(batch.moments()?.pop().flatten())
     }
+}
+
+/// The weight that each error of one class's rows earns.
+pub(super) fn trust(mut errors: Vec<f64>, weights: Option<&[f64]>) -> Vec<f64> {
+    let centre = median(&errors, weights);
+    errors
+        .iter_mut()
+        .for_each(|error| *error = (*error - centre).abs());
+    let deviation = MAD_TO_DEVIATION * median(&errors, weights);
+    // Errors are on the scale of the target, 1, so a smaller spread is only rounding.
+    let spread = deviation > 1e-12;
+    let trust = |error: f64| {
+        if spread {
+            ((3.0 - error / deviation) / 0.5).clamp(LEAST_WEIGHT, 1.0)
+        } else {
+            1.0
+        }
+    };
+    errors.into_iter().map(trust).collect()
 }
 
 /// The median of values that are each repeated by their weight.

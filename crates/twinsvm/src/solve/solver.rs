@@ -11,11 +11,13 @@ use crate::params::Loss;
 use crate::progress::Meter;
 use crate::{Params, Penalties, ProgressFn, Result};
 
-/// How squared errors are minimised. All three give the same planes.
+/// How squared errors are minimised. All give the same planes.
 #[derive(Clone, Copy)]
 pub(crate) enum Algorithm<'a> {
     /// A Cholesky factor of the moments.
     Direct,
+    /// The same, but on sparse rows the passes start from these planes, one for each role.
+    Near(&'a [Vec<f64>]),
     /// A Sherman–Morrison step for each row.
     RowByRow,
     /// A step for each row that has changed.
@@ -89,7 +91,7 @@ impl Solver<'_, '_> {
             let solved = match (loss, self.algorithm) {
                 (Loss::Hinge, _) => job.twsvm(stretch)?,
                 (Loss::ReweightedSquares, _) => vec![job.reweighted(stretch[0])?],
-                (_, Algorithm::Direct) => {
+                (_, Algorithm::Direct | Algorithm::Near(_)) => {
                     vec![least_squares(&objective.ridge(job.role, stretch[0]))?]
                 }
                 (_, Algorithm::RowByRow) => vec![job.row_by_row(stretch[0])?],

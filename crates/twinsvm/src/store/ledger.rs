@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use linalg_core::{parallel, vectorised};
 
 use crate::data::mix;
-use crate::{Dataset, Label};
+use crate::{Dataset, Label, Rows};
 
 /// Rows that come one by one fill a page of this size.
 const SMALL_PAGE: usize = 256;
@@ -40,12 +40,27 @@ impl Printer {
     /// One multiplication a value, so that it adds little to the pass over the rows.
     #[inline(always)]
     pub(crate) fn print(&self, row: &[f64], label: u64) -> Print {
+        Self::of_terms(row.iter().zip(&self.0), label)
+    }
+
+    /// The same for one of any rows. Zeros add nothing, so a sparse row need not be expanded.
+    pub(crate) fn print_row(&self, rows: Rows, row: usize, label: u64) -> Print {
+        if !rows.is_sparse() {
+            return self.print(rows.row(row, &mut Vec::new()), label);
+        }
+        let (columns, values) = rows.entries(row);
+        let keys = columns.iter().map(|&column| &self.0[column as usize]);
+        Self::of_terms(values.iter().zip(keys), label)
+    }
+
+    #[inline(always)]
+    fn of_terms<'t>(terms: impl Iterator<Item = (&'t f64, &'t u64)>, label: u64) -> Print {
         let add = |sum: u64, (value, key): (&f64, &u64)| {
             // Adding zero turns −0 into 0.
             let bits = (value + 0.0).to_bits();
             sum.wrapping_add((bits ^ (bits >> 32)).wrapping_mul(*key))
         };
-        let [a, b, c, d, e, ..] = mix(row.iter().zip(&self.0).fold(0, add) ^ label).to_le_bytes();
+        let [a, b, c, d, e, ..] = mix(terms.fold(0, add) ^ label).to_le_bytes();
         [a, b, c, d, e]
     }
 }
@@ -214,6 +229,21 @@ impl Ledger {
     /// The ledger of rows that no other pass is reading.
     pub(crate) fn of(data: &Dataset) -> Self {
         let (clerk, rows) = (Clerk::new(data), data.rows());
+        if rows.is_sparse() {
+            let label = |row: usize| clerk.labels[data.ids()[row] as usize];
+            let entry = |row| {
+                (
+                    clerk.printer.print_row(rows, row, label(row)),
+                    data.weight(row),
+                )
+            };
+            return Self::from_entries(
+                (0..rows.len())
+                    .map(entry)
+                    .filter(|(_, weight)| *weight > 0.0),
+                true,
+            );
+        }
         let size = 16 * SMALL_PAGE;
         parallel::map(
             rows.len().div_ceil(size),

@@ -21,7 +21,7 @@ use crate::{Dataset, Error, Params, Result};
 pub(crate) enum Store {
     /// All that least squares needs, and which rows are in it.
     Moments(ClassMoments, Ledger),
-    /// Wide data, whose rows are smaller than their moments.
+    /// Wide or sparse data, whose rows are smaller than their moments.
     Rows(HeldRows),
     /// A window or a warm-up, which must come back to its rows.
     Both(ClassMoments, HeldRows),
@@ -33,10 +33,12 @@ impl Store {
         map.map_or(Ok(()), |map| map.check_width(data.rows()))?;
         let dim = map.map_or(data.rows().width(), FeatureMap::dim);
         Ok(
-            match params.form(Size::new(dim, data.classes().len(), data.count()))? {
+            match params
+                .form(Size::new(dim, data.classes().len(), data.count()).like(data.rows()))?
+            {
                 Form::Moments if params.ledger && params.method.is_incremental() => {
-                    // Cells share rows, which their passes would note twice.
-                    if map.is_some_and(|map| map.cell_count() > 1) {
+                    // Cells share rows, which their passes would note twice, and wide sparse rows are not shown.
+                    if map.is_some_and(|map| map.cell_count() > 1) || data.rows().stays_sparse() {
                         return Ok(Self::Moments(
                             ClassMoments::of(data, map, &|_, _| {})?,
                             Ledger::of(data),
@@ -148,7 +150,7 @@ impl Store {
     pub(crate) fn dim(&self) -> usize {
         match self {
             Self::Moments(moments, _) | Self::Both(moments, _) => moments.dim(),
-            Self::Rows(rows) => rows.0[0].values.len(),
+            Self::Rows(rows) => rows.0[0].row().width(),
         }
     }
 
@@ -160,7 +162,10 @@ impl Store {
         }
         if let (Self::Rows(ours), Self::Rows(theirs)) = (self, other) {
             let rows = HeldRows(ours.0.iter().chain(&theirs.0).cloned().collect());
-            let size = Size::new(expected, 2, rows.len());
+            let size = Size {
+                sparse: rows.sparse_values(),
+                ..Size::new(expected, 2, rows.len())
+            };
             if params.form(size)? == Form::Rows {
                 return Ok(Self::Rows(rows));
             }

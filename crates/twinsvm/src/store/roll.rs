@@ -84,10 +84,13 @@ impl Store {
 impl Roll {
     /// The weight that the record has of each of `rows` under each of `classes`, row by row.
     pub(crate) fn copies(&self, rows: Rows, classes: &[Label]) -> Vec<f64> {
-        let (printer, mut scratch) = (Printer::new(rows.width()), Vec::new());
+        let printer = &Printer::new(rows.width());
         let labels: Vec<u64> = classes.iter().map(Printer::label).collect();
-        let each = rows.row_major(&mut scratch).chunks_exact(rows.width());
-        let prints = each.flat_map(|row| labels.iter().map(|&label| printer.print(row, label)));
+        let prints = (0..rows.len()).flat_map(|row| {
+            labels
+                .iter()
+                .map(move |&label| printer.print_row(rows, row, label))
+        });
         let prints: Vec<Print> = prints.collect();
         let sorted = distinct(&prints);
         let weights = match self {

@@ -4,14 +4,25 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::ledger::{Ledger, Print, Printer, pay, position};
-use crate::{Dataset, Error, Label, Result};
+use crate::{Dataset, Error, Label, OwnedRows, Result, Rows};
 
 #[derive(Clone, Debug)]
 pub(crate) struct HeldRow {
-    pub values: Arc<[f64]>,
+    /// Rows that came together share a page. The model's file has only those that are held.
+    pub page: Arc<OwnedRows>,
+    pub place: usize,
     pub label: Label,
     pub weight: f64,
 }
+
+impl HeldRow {
+    pub(crate) fn row(&self) -> Rows<'_> {
+        self.page.rows().range(self.place..self.place + 1)
+    }
+}
+
+/// Small enough that a window soon lets go of the rows that have left.
+const PAGE_ROWS: usize = 256;
 
 /// Rows with weight, the oldest first.
 #[derive(Clone, Debug, Default)]
@@ -19,18 +30,26 @@ pub(crate) struct HeldRows(pub VecDeque<HeldRow>);
 
 impl HeldRows {
     pub(crate) fn of(data: &Dataset) -> Self {
-        let (rows, mut scratch) = (data.rows(), Vec::new());
-        let held = |row| HeldRow {
-            values: rows.row(row, &mut scratch).into(),
-            label: data.label(row).clone(),
-            weight: data.weight(row),
-        };
-        Self(
-            (0..data.len())
-                .filter(|&row| data.weight(row) > 0.0)
-                .map(held)
-                .collect(),
-        )
+        let weighted: Vec<usize> = (0..data.len())
+            .filter(|&row| data.weight(row) > 0.0)
+            .collect();
+        let mut held = VecDeque::with_capacity(weighted.len());
+        for rows in weighted.chunks(PAGE_ROWS) {
+            let page = Arc::new(data.rows().select(rows.iter().copied()));
+            held.extend(rows.iter().enumerate().map(|(place, &row)| HeldRow {
+                page: page.clone(),
+                place,
+                label: data.label(row).clone(),
+                weight: data.weight(row),
+            }));
+        }
+        Self(held)
+    }
+
+    /// The number of values, if the rows stay sparse.
+    pub(super) fn sparse_values(&self) -> Option<usize> {
+        let rows = self.0.iter().map(HeldRow::row);
+        (rows.clone().any(|row| row.stays_sparse())).then(|| rows.map(|row| row.stored()).sum())
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -38,8 +57,8 @@ impl HeldRows {
     }
 
     fn prints(&self) -> impl Iterator<Item = Print> {
-        let printer = Printer::new(self.0.front().map_or(0, |row| row.values.len()));
-        (self.0.iter()).map(move |row| printer.print(&row.values, Printer::label(&row.label)))
+        let printer = Printer::new(self.0.front().map_or(0, |row| row.row().width()));
+        (self.0.iter()).map(move |row| printer.print_row(row.row(), 0, Printer::label(&row.label)))
     }
 
     pub(super) fn ledger(&self) -> Ledger {
@@ -68,16 +87,19 @@ impl HeldRows {
 
 /// A copy of some held rows.
 pub(crate) fn dataset<'r>(rows: impl IntoIterator<Item = &'r HeldRow>) -> Dataset<'static> {
-    let (mut values, mut ids, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+    let rows: Vec<&HeldRow> = rows.into_iter().collect();
+    let width = rows.first().map_or(0, |row| row.row().width());
+    let mut values = OwnedRows::new(width, rows.iter().any(|row| row.row().stays_sparse()));
+    values.reserve(rows.iter().map(|row| row.row().stored()).sum());
+    let (mut ids, mut weights) = (Vec::new(), Vec::new());
     let (mut classes, mut index) = (Vec::new(), BTreeMap::new());
     for row in rows {
-        values.extend_from_slice(&row.values);
+        values.extend(row.row());
         weights.push(row.weight);
         ids.push(*index.entry(&row.label).or_insert_with(|| {
             classes.push(row.label.clone());
             classes.len() as u32 - 1
         }));
     }
-    let width = values.len() / ids.len().max(1);
-    Dataset::owned(values, width, &classes, ids, Some(weights))
+    Dataset::owned(values, &classes, ids, Some(weights))
 }

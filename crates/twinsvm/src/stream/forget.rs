@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::data::fingerprint;
+use crate::data::fingerprints;
 use crate::model::{Stage, Update};
 use crate::store::{ClassMoments, Ledger, Remainder, Roll};
-use crate::{Dataset, Error, FeatureMap, Model, Result, Rows};
+use crate::{Dataset, Error, FeatureMap, Model, Result};
 
 /// A map must keep this share of the landmarks that it was made with.
 const LEAST_SHARE: f64 = 1.0 / 3.0;
@@ -104,12 +104,12 @@ impl Model {
         let Some(landmarks) = self.map.landmarks().filter(|_| !self.params.is_learned()) else {
             return Vec::new();
         };
-        let (hashes, mut scratch) = (data.fingerprints(0).into_iter().enumerate(), Vec::new());
+        let hashes = data.fingerprints(0).into_iter().enumerate();
         let leaving: HashSet<u64> = hashes
             .filter_map(|(row, hash)| (data.weight(row) > 0.0).then_some(hash))
             .collect();
-        let untouched = |row| !leaving.contains(&fingerprint(landmarks.row(row, &mut scratch), 0));
-        let mut keep: Vec<bool> = (0..landmarks.len()).map(untouched).collect();
+        let untouched = |hash| !leaving.contains(hash);
+        let mut keep: Vec<bool> = fingerprints(landmarks, 0).iter().map(untouched).collect();
         if keep.contains(&false) {
             let copies = rest.copies(landmarks, &self.classes);
             for (keep, copies) in keep.iter_mut().zip(copies.chunks_exact(self.classes.len())) {
@@ -124,11 +124,9 @@ impl Model {
         let Some(landmarks) = self.map.landmarks().filter(|_| !self.params.is_learned()) else {
             return Ok(self.map.clone());
         };
-        let mut values = Vec::new();
         let staying: Vec<usize> = (0..keep.len()).filter(|&row| keep[row]).collect();
-        landmarks.gather(staying.into_iter(), &mut values);
         self.map
-            .with_landmarks(Rows::new(&values, landmarks.width())?)
+            .with_landmarks(landmarks.select(staying.into_iter()).rows())
     }
 
     /// Refuses to keep too few landmarks for the rows that are `left`.

@@ -12,7 +12,7 @@ use crate::model::{Stage, Update};
 use crate::schema::Schema;
 use crate::solve::Algorithm;
 use crate::store::{ClassMoments, HeldRow, HeldRows, Store, dataset};
-use crate::{Dataset, Error, FeatureMap, Model, Result, search};
+use crate::{Dataset, Error, FeatureMap, Model, Report, Result, search};
 
 /// Up to this many rows, Sherman–Morrison steps cost less than a new Cholesky factor.
 const FEW_ROWS: usize = 16;
@@ -171,7 +171,13 @@ impl Model {
             }
             (store, _) => (store, Stage::Settled),
         };
-        let model = Self::of_store(&self.params, &self.map, store, self.rows + other.rows)?;
+        let model = Self::of_store_near(
+            &self.params,
+            &self.map,
+            store,
+            self.rows + other.rows,
+            Some(self),
+        )?;
         *self = Self {
             stage,
             lost_landmarks: self.lost_landmarks,
@@ -232,7 +238,7 @@ impl Model {
             &self.params,
             map.or(learned.as_ref()),
             &data,
-            Algorithm::Direct,
+            Algorithm::Near(&self.start_for(&data)),
         )?;
         if let Some(map) = map {
             model.lost_landmarks = self.lost_landmarks + self.map.dim() - map.dim();
@@ -250,7 +256,10 @@ impl Model {
     fn continued_by(&self, model: Self) -> Self {
         Self {
             params: self.params.clone(),
-            report: self.report,
+            report: Report {
+                rebuilds: self.report.rebuilds,
+                ..model.report
+            },
             schema: self.schema.clone(),
             ..model
         }

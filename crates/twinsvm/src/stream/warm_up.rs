@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use crate::data::fingerprint;
 use crate::model::Stage;
 use crate::{Dataset, Landmarks, Model, Params, Result};
 
@@ -61,11 +60,11 @@ impl Params {
             .filter(|rows| rows.len() as f64 >= needed)
             .count();
         // An idle sensor repeats one row, which says nothing of the scale.
-        let (mut distinct, mut scratch) = (HashSet::new(), Vec::new());
+        let (mut distinct, hashes) = (HashSet::new(), data.fingerprints(0));
         let varied = (0..data.len())
             .filter(|&row| data.weight(row) > 0.0)
             .any(|row| {
-                distinct.insert(fingerprint(data.rows().row(row, &mut scratch), 0));
+                distinct.insert(hashes[row]);
                 2 * distinct.len() >= self.warm_up_rows()
             });
         data.count()

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::data::fingerprint;
+use crate::data::fingerprints;
 use crate::features::Census;
 use crate::model::Stage;
 use crate::store::Store;
@@ -129,10 +129,10 @@ impl Model {
             .zip(data.ids().iter().copied())
             .collect();
         let by_class = |landmarks: Rows| {
-            let (mut counts, mut scratch) = (vec![0_usize; data.classes().len()], Vec::new());
-            let owner = |row| owners.get(&fingerprint(landmarks.row(row, &mut scratch), 0));
-            (0..landmarks.len())
-                .filter_map(owner)
+            let mut counts = vec![0_usize; data.classes().len()];
+            fingerprints(landmarks, 0)
+                .iter()
+                .filter_map(|hash| owners.get(hash))
                 .for_each(|&class| counts[class as usize] += 1);
             counts
         };

@@ -61,6 +61,13 @@ impl Params {
         needs_two: bool,
     ) -> Result<Model> {
         if self.auto_window && map.is_none() {
+            if data.rows().stays_sparse() {
+                return Err(Error::TooWide(
+                    "an automatic window",
+                    data.rows().width(),
+                    "give a number of rows",
+                ));
+            }
             return data
                 .check_classes(needs_two)
                 .and_then(|()| Model::start_auto(self, data));

@@ -10,8 +10,8 @@ use crate::params::Size;
 use crate::schema::Schema;
 use crate::search::{self, Goal};
 use crate::{
-    Accumulator, Confusion, Dataset, Error, Label, Landmarks, Metric, Model, Params, Result, Split,
-    Tuned, copy_groups,
+    Accumulator, Confusion, Dataset, Error, Label, Landmarks, Metric, Model, Params, Result, Rows,
+    Split, Tuned, copy_groups,
 };
 
 /// Tunes whatever the parameters leave unset, and calibrates the model's probabilities.
@@ -107,7 +107,11 @@ impl Search {
             return Ok(Tuned::nothing(params, &self.goal));
         }
         data.rows().check_finite()?;
-        let size = params.sample_rows(data.rows().width());
+        // A non-zero costs a search about as much as four dense values.
+        let size = params.sample_rows(match data.rows().stays_sparse() {
+            true => 4 * data.rows().stored() / data.len(),
+            false => data.rows().width(),
+        });
         check_splits(splits, data)?;
         let splits = splits.map(|splits| {
             Split::among(
@@ -139,7 +143,7 @@ impl Search {
         check_splits(splits, sample)?;
         let sample = self.params.admit(sample)?;
         sample.check_classes(true)?;
-        self.check_size(rows, sample.rows().width(), sample.classes().len())?;
+        self.check_rows(rows, sample.rows(), sample.classes().len())?;
         if !self.has_work() {
             return Ok(Tuned::nothing(&self.params, &self.goal));
         }
@@ -161,7 +165,17 @@ impl Search {
         rows <= params.sample_rows(width) || full_kernel || !params.method.is_incremental()
     }
 
-    /// Refuses a fit that would not fit in memory, before any row is read.
+    /// Refuses a fit to `rows` rows like `sample` that would not fit in memory.
+    pub fn check_rows(&self, rows: usize, sample: Rows, classes: usize) -> Result<()> {
+        match self.params.searching(sample) {
+            params if params.is_linear() => params
+                .form(Size::new(sample.width(), classes, rows).like(sample))
+                .map(drop),
+            _ => self.check_size(rows, sample.width(), classes),
+        }
+    }
+
+    /// Refuses a fit to dense rows that would not fit in memory, before any row is read.
     pub fn check_size(&self, rows: usize, width: usize, classes: usize) -> Result<()> {
         // The kernel `auto` takes no more landmarks than it can afford.
         let landmarks = if self.params.is_learned() {
@@ -201,7 +215,7 @@ impl Search {
             meter.advance(1).and(model.evaluate(&data.select(&test)))
         };
         // Large folds use every thread themselves, and side by side would only multiply memory.
-        let side_by_side = data.len() * data.rows().width() * data.classes().len() < 200_000;
+        let side_by_side = data.rows().stored() * data.classes().len() < 200_000;
         parallel::map(folds, if side_by_side { usize::MAX } else { 0 }, outcome)
             .into_iter()
             .collect()

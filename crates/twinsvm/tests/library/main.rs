@@ -11,6 +11,7 @@ mod reasons;
 mod refusals;
 mod saved;
 mod search;
+mod sparse;
 mod splits;
 mod streams;
 mod support;

@@ -19,7 +19,7 @@ fn params(methods: &'static [Method]) -> impl Strategy<Value = Params> {
     let choices = (
         select(methods),
         select(crate::support::PAPER_KERNELS),
-        select(Scale::ALL),
+        select(&[Scale::Standard, Scale::None][..]),
         select(Multiclass::ALL),
         any::<bool>(),
     );
@@ -151,7 +151,7 @@ proptest! {
     fn smi_equals_ilstsvm_on_wdbc(seed: u64, ridge in select(&[1e-8, 1e-3, 0.5][..])) {
         let (table, mut order) = (Table::wdbc(), (0..569).collect::<Vec<_>>());
         order.shuffle(&mut rng(seed));
-        for &scale in Scale::ALL {
+        for scale in [Scale::Standard, Scale::None] {
             let params = linear(Method::SmiIlstsvm).scale(scale).ridge(ridge);
             let model = table.pick(order.clone()).fit(&params);
             assert_equal(&model, &table.fit(&params.method(Method::Ilstsvm)), &table);

@@ -5,6 +5,7 @@
 //! to, in the share that Good and Turing's estimate gives. Scores and calibration never are.
 
 use crate::Dataset;
+use crate::OwnedRows;
 use crate::calibration::HeldOut;
 use crate::search::folds::Fold;
 
@@ -41,8 +42,7 @@ impl Repeats {
             weights.extend((0..test.len()).map(|row| test.weight(row)));
             weights.extend((0..again.len()).map(|row| again.weight(row)));
             *test = Dataset::owned(
-                values,
-                data.rows().width(),
+                OwnedRows::dense(values, data.rows().width()),
                 train.classes(),
                 ids,
                 Some(weights),

@@ -51,7 +51,7 @@ pub fn features(model: &Model, table: &Table, rows: twinsvm::Rows) -> Vec<Vec<f6
         Scale::Standard => {
             mean_and_variance((0..table.len()).map(|row| table.row(row)[column]), &weights)
         }
-        Scale::None => (0.0, 1.0),
+        _ => (0.0, 1.0),
     };
     let statistics: Vec<_> = (0..table.width).map(statistics).collect();
     let scaled = |rows: twinsvm::Rows| -> Vec<Vec<f64>> {

@@ -1,13 +1,19 @@
 //! A borrowed matrix of rows.
 
+mod owned;
+mod sparse;
+
 use std::ops::Range;
 
 use faer::MatRef;
 
+pub use self::owned::OwnedRows;
+pub use self::sparse::MODEST_WIDTH;
 use crate::simd::{LINE, all_finite, subtract};
 use crate::{Error, vectorised};
 
-/// Rows of numbers, borrowed from the caller in row-major or column-major order.
+/// Rows of numbers, borrowed from the caller in row-major or column-major order, or
+/// [sparse](Self::sparse).
 ///
 /// ```
 /// # use linalg_core::Rows;
@@ -21,8 +27,19 @@ pub struct Rows<'a> {
     values: &'a [f64],
     len: usize,
     width: usize,
-    /// The distance between columns, if the order is column-major.
-    column_stride: Option<usize>,
+    layout: Layout<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Layout<'a> {
+    ByRow,
+    /// With the distance between columns.
+    ByColumn(usize),
+    /// Row `i` has the columns and values at `starts[i]..starts[i + 1]`.
+    Sparse {
+        starts: &'a [u32],
+        columns: &'a [u32],
+    },
 }
 
 impl<'a> Rows<'a> {
@@ -41,11 +58,11 @@ impl<'a> Rows<'a> {
     /// Columns stored one after another.
     pub fn column_major(values: &'a [f64], width: usize) -> Result<Self, Error> {
         let rows = Self::new(values, width)?;
-        let column_stride = (rows.len > 1 && width > 1).then_some(rows.len);
-        Ok(Self {
-            column_stride,
-            ..rows
-        })
+        let layout = match rows.len > 1 && width > 1 {
+            true => Layout::ByColumn(rows.len),
+            false => Layout::ByRow,
+        };
+        Ok(Self { layout, ..rows })
     }
 
     /// As many whole rows as `values` holds, for buffers whose shape is known to be right.
@@ -57,7 +74,7 @@ impl<'a> Rows<'a> {
             values,
             len,
             width,
-            column_stride: None,
+            layout: Layout::ByRow,
         }
     }
 
@@ -83,9 +100,13 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
         assert!(row < self.len && column < self.width);
-        match self.column_stride {
-            None => self.values[row * self.width + column],
-            Some(stride) => self.values[column * stride + row],
+        match self.layout {
+            Layout::ByRow => self.values[row * self.width + column],
+            Layout::ByColumn(stride) => self.values[column * stride + row],
+            Layout::Sparse { .. } => {
+                let (columns, values) = self.entries(row);
+                (columns.binary_search(&(column as u32))).map_or(0.0, |place| values[place])
+            }
         }
     }
 
@@ -93,24 +114,27 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn range(&self, rows: Range<usize>) -> Self {
         assert!(rows.start <= rows.end && rows.end <= self.len);
-        let values = match self.column_stride {
-            None => &self.values[rows.start * self.width..rows.end * self.width],
-            Some(_) => &self.values[rows.start..],
-        };
-        Self {
-            values,
+        let mut part = Self {
             len: rows.len(),
             ..*self
+        };
+        match &mut part.layout {
+            Layout::ByRow => {
+                part.values = &self.values[rows.start * self.width..rows.end * self.width]
+            }
+            Layout::ByColumn(_) => part.values = &self.values[rows.start..],
+            Layout::Sparse { starts, .. } => *starts = &starts[rows.start..=rows.end],
         }
+        part
     }
 
     /// All the values, if they are in row-major order.
     #[inline]
     pub fn as_slice(&self) -> Option<&'a [f64]> {
-        self.column_stride.is_none().then_some(self.values)
+        matches!(self.layout, Layout::ByRow).then_some(self.values)
     }
 
-    /// One row, which is copied to `scratch` only if the order is column-major.
+    /// One row, which is copied to `scratch` unless the order is row-major.
     #[inline]
     pub fn row<'s>(&self, row: usize, scratch: &'s mut Vec<f64>) -> &'s [f64]
     where
@@ -146,11 +170,15 @@ impl<'a> Rows<'a> {
     #[doc(hidden)]
     pub fn gather(&self, rows: impl ExactSizeIterator<Item = usize> + Clone, out: &mut Vec<f64>) {
         let width = self.width;
-        let Some(stride) = self.column_stride else {
-            out.clear();
-            out.reserve(rows.len() * width);
-            rows.for_each(|row| out.extend_from_slice(&self.values[row * width..][..width]));
-            return;
+        let stride = match self.layout {
+            Layout::ByColumn(stride) => stride,
+            Layout::Sparse { .. } => return self.expand(rows, out),
+            Layout::ByRow => {
+                out.clear();
+                out.reserve(rows.len() * width);
+                return rows
+                    .for_each(|row| out.extend_from_slice(&self.values[row * width..][..width]));
+            }
         };
         out.resize(rows.len() * width, 0.0);
         // A few columns at a time keep both the reads and the writes within cache lines.
@@ -170,9 +198,16 @@ impl<'a> Rows<'a> {
         let Self {
             len, width, values, ..
         } = *self;
+        let column_stride = match self.layout {
+            Layout::ByRow => None,
+            Layout::ByColumn(stride) => Some(stride),
+            Layout::Sparse { .. } => {
+                return Rows::packed(self.row_major(&mut Vec::new()), width).minus(origin, out);
+            }
+        };
         out.resize(len * width, 0.0);
         // Vectors run along the columns if those are contiguous, or if a row is too short for one.
-        if self.column_stride.is_none() && (width >= LINE || len == 1) {
+        if column_stride.is_none() && (width >= LINE || len == 1) {
             vectorised!(|simd| for (row, out) in
                 values.chunks_exact(width).zip(out.chunks_exact_mut(width))
             {
@@ -183,7 +218,7 @@ impl<'a> Rows<'a> {
         vectorised!(
             |_| for (column, out) in out.chunks_exact_mut(len.max(1)).enumerate() {
                 let origin = origin[column];
-                match self.column_stride {
+                match column_stride {
                     Some(stride) => {
                         for (out, x) in out.iter_mut().zip(&values[column * stride..]) {
                             *out = x - origin;
@@ -201,15 +236,16 @@ impl<'a> Rows<'a> {
             values: out,
             len,
             width,
-            column_stride: Some(len),
+            layout: Layout::ByColumn(len),
         }
     }
 
     /// Names the first value that is NaN or infinite.
     pub fn check_finite(&self) -> Result<(), Error> {
-        let finite = match self.column_stride {
-            None => all_finite(self.values),
-            Some(stride) => (0..self.width)
+        let finite = match self.layout {
+            Layout::Sparse { .. } => return self.check_entries(),
+            Layout::ByRow => all_finite(self.values),
+            Layout::ByColumn(stride) => (0..self.width)
                 .all(|column| all_finite(&self.values[column * stride..][..self.len])),
         };
         if finite {
@@ -225,9 +261,10 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn matrix(&self) -> MatRef<'a, f64> {
-        match self.column_stride {
-            None => MatRef::from_row_major_slice(self.values, self.len, self.width),
-            Some(stride) => MatRef::from_column_major_slice_with_stride(
+        match self.layout {
+            Layout::Sparse { .. } => panic!("a dense product was given sparse rows"),
+            Layout::ByRow => MatRef::from_row_major_slice(self.values, self.len, self.width),
+            Layout::ByColumn(stride) => MatRef::from_column_major_slice_with_stride(
                 self.values,
                 self.len,
                 self.width,

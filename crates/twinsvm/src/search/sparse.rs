@@ -1,0 +1,160 @@
+//! Tuning a linear model on wide sparse rows, such as word counts.
+//!
+//! Every candidate costs passes over the rows, so the search is a short climb: the scaling first,
+//! and then the penalties.
+
+use super::choice::Chosen;
+use super::folds::{Distinct, Fold};
+use super::judge;
+use super::trial::Trial;
+use crate::calibration::HeldOut;
+use crate::features::Census;
+use crate::{
+    Dataset, Kernel, Metric, Multiclass, OwnedRows, Params, Penalties, Result, Rows, Rule, Scale,
+};
+
+/// None of them centres, which would give a rare word as much weight as a common one.
+const SCALES: [Scale; 3] = [Scale::Tfidf, Scale::Unit, Scale::None];
+/// Factors for c and for the ridge.
+const STEPS: [(f64, f64); 4] = [(0.25, 1.0), (4.0, 1.0), (1.0, 2.0), (1.0, 0.5)];
+const MOST_STEPS: usize = 6;
+/// Scores need no more, and each tenfold costs passes.
+const TOLERANCE: f64 = 1e-2;
+
+impl Params {
+    pub(super) fn tunes_sparse(&self, rows: Rows) -> bool {
+        self.keeps_sparse(rows) && (self.is_learned() || (self.is_linear() && super::is_open(self)))
+    }
+
+    /// The parameters that a search starts from on these rows. If they stay sparse, the kernel
+    /// `auto` is the linear model, whose classes each face the rest.
+    pub(crate) fn searching(&self, rows: Rows) -> Self {
+        match self.tunes_sparse(rows) {
+            true => self
+                .clone()
+                .kernel(Kernel::Linear)
+                .multiclass(Multiclass::Rest),
+            false => self.clone(),
+        }
+    }
+}
+
+/// The sample without the columns that it lacks, which would only cost time.
+pub(super) fn narrowed<'a>(sample: &Dataset<'a>) -> Dataset<'a> {
+    let (rows, mut used) = (sample.rows(), vec![false; sample.rows().width()]);
+    (0..rows.len()).for_each(|row| rows.each_nonzero(row, |column, _| used[column] = true));
+    // The rows stay as wide as it takes to be solved as they will be.
+    let is_kept = |&column: &usize| used[column] || column <= crate::limits::MODEST_WIDTH;
+    let kept: Vec<usize> = (0..used.len()).filter(is_kept).collect();
+    let mut narrow = sample.with_rows(OwnedRows::sparse(rows).narrowed(&kept));
+    narrow.schema = None;
+    narrow
+}
+
+struct Candidate {
+    params: Params,
+    merit: f64,
+    held_out: HeldOut,
+}
+
+pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Chosen> {
+    let data = &rows.data;
+    let scales = if given.scale == Scale::Standard {
+        &SCALES[..]
+    } else {
+        &[given.scale]
+    };
+    let count = if data.len() > 2000 { 3 } else { 5 };
+    let folds: Vec<Fold> = rows.folds(given.seed, (count, count), usize::MAX, &[]);
+    let meter = &data.meter("tuning", scales.len() + MOST_STEPS);
+    let trial = |params: &Params| {
+        let loose = params.clone().tolerance(params.tolerance.max(TOLERANCE));
+        Trial::new(loose, &folds, meter, |fold| {
+            Census::map_of(params, &folds[fold].train)
+        })
+    };
+    let keeping_given = |c: f64, ridge: f64| {
+        let ridge = if given.method.has_ridge() { ridge } else { 0.0 };
+        given.penalties_or(Penalties {
+            c1: c,
+            c2: c,
+            c3: ridge,
+            c4: ridge,
+        })
+    };
+    let start = |scale: Scale| {
+        let square = if scale.has_unit_rows() {
+            1.0
+        } else {
+            mean_square(data.rows())
+        };
+        given
+            .clone()
+            .scale(scale)
+            .with_penalties(keeping_given(0.25, 0.5 * rows.unit * square))
+    };
+    if folds.is_empty() {
+        return Ok(Chosen::untested(&start(scales[0]), None));
+    }
+    let rules = given.rule.map_or(Rule::ALL.to_vec(), |rule| vec![rule]);
+    let (mut best, mut candidates) = (None::<Candidate>, 0);
+    let mut offer = |trial: &Trial, params: &Params, path: &[Penalties]| -> Result<Params> {
+        meter.advance(1)?;
+        for (index, held_out) in trial.run(path, &rules)?.into_iter().enumerate() {
+            candidates += 1;
+            let merit = judge::merit(&held_out, metric)?;
+            // The start suits most text, so it yields only to a gain of half a standard error.
+            let share = merit.abs().min(1.0);
+            let noise = 0.5 * (share * (1.0 - share) / held_out.truth.len() as f64).sqrt();
+            if best
+                .as_ref()
+                .is_none_or(|best| merit > best.merit + noise + 1e-12)
+            {
+                let params = params.clone().with_penalties(path[index / rules.len()]);
+                let params = params.rule(rules[index % rules.len()]);
+                best = Some(Candidate {
+                    params,
+                    merit,
+                    held_out,
+                });
+            }
+        }
+        Ok(best.as_ref().map_or(params, |best| &best.params).clone())
+    };
+    let mut leader = start(scales[0]);
+    for params in scales.iter().copied().map(start) {
+        leader = offer(&trial(&params)?, &params, &[params.penalties()])?;
+    }
+    let (trial, mut tried) = (trial(&leader)?, vec![leader.penalties()]);
+    for _ in 0..MOST_STEPS {
+        let (here, known) = (leader.penalties(), tried.len());
+        for (push, ridge) in STEPS {
+            let next = keeping_given((push * here.c2).min(1.0), ridge * here.c4);
+            if !tried.contains(&next) {
+                tried.push(next);
+            }
+        }
+        if tried.len() > known {
+            leader = offer(&trial, &leader, &tried[known..])?;
+        }
+    }
+    meter.advance(MOST_STEPS)?;
+    Ok(Chosen {
+        params: leader,
+        map: None,
+        held_out: best.map(|best| best.held_out).unwrap_or_default(),
+        candidates,
+    })
+}
+
+/// The mean squared length of a row, as a power of two.
+fn mean_square(rows: Rows) -> f64 {
+    let mut sum = 0.0;
+    (0..rows.len()).for_each(|row| rows.each_nonzero(row, |_, value| sum += value * value));
+    let mean = sum / rows.len() as f64;
+    if mean.is_normal() {
+        mean.log2().round().exp2()
+    } else {
+        1.0
+    }
+}
