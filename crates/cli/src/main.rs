@@ -20,7 +20,7 @@ use commands::{compare, cv, eval, inspect, merge, plot, predict, stream, train, 
 
 /// Fast twin support vector machines that learn and forget rows exactly.
 ///
-/// DATA is delimited text, LIBSVM, ARFF or KEEL, gzipped or not; `-` is standard input.
+/// DATA is delimited text, LIBSVM, ARFF or KEEL, compressed or not; `-` is standard input.
 #[derive(Parser)]
 #[command(name = "twinsvm", version)]
 struct Program {
@@ -39,8 +39,12 @@ enum Command {
     /// Estimate what `train` would score on new rows, by nested cross-validation
     Cv(cv::Cv),
     /// Add the rows of a file to a model
+    #[command(after_help = "Example:
+  twinsvm update churn.model june.csv")]
     Update(update::Change),
     /// Remove rows that a model has learned
+    #[command(after_help = "Example:
+  twinsvm forget churn.model leaving.csv")]
     Forget(update::Change),
     /// Predict each row of a file or a live pipe, and then learn it
     Stream(stream::Stream),

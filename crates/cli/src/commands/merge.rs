@@ -10,6 +10,9 @@ use crate::store::{self, Claim};
 use crate::terminal::Reporting;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  twinsvm train june.csv --like may.model -o june.model
+  twinsvm merge may.model june.model -o both.model")]
 pub struct Merge {
     /// The model whose parameters the result takes
     first: PathBuf,

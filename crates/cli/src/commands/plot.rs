@@ -13,6 +13,8 @@ use crate::store;
 use crate::terminal::print;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  twinsvm plot churn.model customers.csv -o churn.svg")]
 pub struct Plot {
     /// The model file
     model: PathBuf,

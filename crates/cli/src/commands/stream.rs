@@ -44,6 +44,9 @@ fn window(text: &str) -> Result<Window, &'static str> {
 }
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  twinsvm stream events.csv --window auto -o events.model
+  tail -n +1 -f events.csv | twinsvm stream - -o events.model")]
 pub struct Stream {
     /// The rows, in order; one without a label is only predicted
     data: PathBuf,
