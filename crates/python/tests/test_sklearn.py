@@ -31,8 +31,6 @@ def expected_failures(estimator):
         reason = (
             "15 rows of 30 columns without a ridge are singular: scores agree to 1e-6, not 1e-7"
         )
-    elif getattr(estimator, "kernel", None) == "auto":
-        reason = "on 15 rows the uncalibrated scores agree to 1e-4, not 1e-7"
     else:
         return {}
     return {

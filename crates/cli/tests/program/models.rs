@@ -242,3 +242,32 @@ fn classes_that_a_file_cannot_tell_apart_are_not_scored_as_one() {
     desk.refuses("eval m a.csv", "two spellings of one");
     assert_eq!(desk.run("predict m a.csv"), "abc\nABC\n");
 }
+
+#[test]
+fn rare_categories_do_not_give_random_labels_away() {
+    use rand::{RngExt, SeedableRng};
+    let (desk, mut rng) = (
+        Desk::new(),
+        rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1),
+    );
+    for name in ["seen.csv", "fresh.csv"] {
+        let mut row = |_| {
+            let (word, noise) = (rng.random_range(0..5000), rng.random::<f64>());
+            format!("w{word},{noise},{}\n", u8::from(rng.random_bool(0.3)))
+        };
+        desk.write(
+            name,
+            &("word,noise,y\n".to_owned() + &(0..15_000).map(&mut row).collect::<String>()),
+        );
+    }
+    for options in ["", " --kernel rbf --landmarks 100"] {
+        let own = desk.json(&format!("train seen.csv -o m{options}"))["tuned"]["score"].as_f64();
+        let fresh = desk.json("eval m fresh.csv")["accuracy"].as_f64();
+        assert!(
+            [own, fresh]
+                .iter()
+                .all(|score| (score.unwrap() - 0.7).abs() < 0.02),
+            "{own:?} {fresh:?}"
+        );
+    }
+}

@@ -42,7 +42,7 @@ impl Layout {
         // A pair of classes has no use for more than a few landmarks for each of its rows.
         let by_rows = (SUMMING_WORK / total as f64)
             .sqrt()
-            .min(8.0 * total as f64 / classes as f64)
+            .min(8.0 * data.len() as f64 / classes as f64)
             .max(256.0);
         let affordable = by_rows.min((FACTORING_WORK / pairs).cbrt().max(48.0)) as usize;
         let landmarks = affordable.min(LANDMARKS).min(given.landmarks.at_most());
@@ -152,7 +152,8 @@ impl<'a> Sketch<'a> {
             layout.landmarks,
         )?;
         // The floor keeps the rounding errors of many rows' moments from reaching the planes.
-        let floor = (layout.ridge * JITTER).max(1e-11 * (self.total / layout.cells) as f64);
+        let floor =
+            (layout.ridge * JITTER).max(1e-11 * (self.total / layout.cells).max(2000) as f64);
         let [ridge, floor] = [layout.ridge, floor].map(|ridge| factor * self.unit * ridge);
         Ok(FeatureMap::of_learned(
             self.scaler.clone(),
