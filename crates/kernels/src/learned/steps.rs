@@ -9,6 +9,9 @@ use super::warp::Warp;
 
 /// Rows that show which way a pilot's margin changes.
 const MARGIN_ROWS: usize = 3072;
+/// Columns are idle if so many of them together make no more than this share of the changes.
+const LEAST_IDLE: usize = 5;
+const IDLE_SHARE: f64 = 0.02;
 /// The length of a step of descent, in the logarithm of a scale and of a rise.
 const SCALE_STEP: f64 = 0.2;
 const RISE_STEP: f64 = 0.18;
@@ -37,7 +40,39 @@ impl Pilot<'_> {
             .stretched(|column| (sizes[column] / least).max(1.0))
     }
 
-    /// The same along every direction: mixes by the root of the gradients' mean outer product.
+    /// Shrinks to next to nothing the columns that together make a negligible share of the margin's
+    /// changes, if there are any. The pilot barely feels them, but a narrow kernel would.
+    pub fn without_idle_columns(&self) -> Option<Geometry> {
+        let (width, gradients) = (self.geometry().width(), self.margin_gradients());
+        let scatter = Spread::of_rows(Rows::packed(&self.placed, width), None)
+            .ok()?
+            .scatter;
+        let effect = |column: usize| {
+            scatter[column]
+                * gradients[column..]
+                    .iter()
+                    .step_by(width)
+                    .map(|slope| slope * slope)
+                    .sum::<f64>()
+        };
+        let mut effects: Vec<(f64, usize)> =
+            (0..width).map(|column| (effect(column), column)).collect();
+        effects.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut spare, mut factors) = (
+            IDLE_SHARE * effects.iter().map(|each| each.0).sum::<f64>(),
+            vec![1.0; width],
+        );
+        for (effect, column) in effects.into_iter().filter(|each| each.0 > 0.0) {
+            spare -= effect;
+            if spare > 0.0 {
+                factors[column] = 1e-3;
+            }
+        }
+        let idle = factors.iter().filter(|factor| **factor < 1.0).count();
+        (idle >= LEAST_IDLE).then(|| self.geometry().stretched(|column| factors[column]))
+    }
+
+    /// Mixes the columns by the root of the mean outer product of the margin's gradients.
     pub fn mixed_columns(&self) -> Geometry {
         let (width, gradients) = (self.geometry().width(), self.margin_gradients());
         let mut outer = Mat::zeros(width, width);

@@ -65,7 +65,7 @@ impl Layout {
             .min(CELL_BYTES / cell_bytes);
         let narrowing = (3.0 * spread).clamp(1.5, 6.0) / spread;
         let ridge = (self.ridge * narrowing.powf(RIDGE_POWER)).min(0.05);
-        (cells >= 4 && classes <= FEW_CLASSES && width <= 100).then_some(Self {
+        (cells >= 4 && classes <= FEW_CLASSES && width <= 200).then_some(Self {
             cells,
             landmarks,
             narrowing,

@@ -97,7 +97,7 @@ impl<'a> Learner<'a> {
         let starts = vec![start.clone(); self.folds.len()];
         let mut best = self.fit(&starts, FIRST_SPREAD, &RIDGES)?;
         best = self.walk(best, WEIGHING, |_, pilot| pilot.weighed_columns())?;
-        best = self.respread(best)?;
+        best = self.respread(self.prune(best)?)?;
         if (2..=MIXED_COLUMNS).contains(&start.width()) {
             best = self.walk(best, MIXING, |_, pilot| pilot.mixed_columns())?;
         }
@@ -137,6 +137,22 @@ impl<'a> Learner<'a> {
             }
         }
         Ok(best)
+    }
+
+    /// Drops the idle columns, unless that costs anything.
+    fn prune(&self, best: Pilots<'a>) -> Result<Pilots<'a>> {
+        let pruned = parallel::map(best.each.len(), usize::MAX, |fold| {
+            best.each[fold].without_idle_columns()
+        });
+        let Some(geometries) = pruned.into_iter().collect::<Option<Vec<_>>>() else {
+            return Ok(best);
+        };
+        let next = self.fit(&geometries, best.spread, &best.nearby_ridges())?;
+        Ok(if next.error() <= best.error() {
+            next
+        } else {
+            best
+        })
     }
 
     /// Widens the kernel or else narrows it, once or twice.
