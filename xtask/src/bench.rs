@@ -11,7 +11,12 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     environment.install_requirements(&peers().join("requirements.txt"))?;
     environment.install_product()?;
     let (script, arguments) = match arguments {
-        [first, rest @ ..] if first == "accuracy" => ("accuracy.py", rest),
+        [first, rest @ ..] if first == "accuracy" => {
+            let install = ["-m", "pip", "install", "--no-deps", "--requirement"];
+            let tables = peers().join("requirements-data.txt");
+            crate::run(environment.python()?.args(install).arg(tables))?;
+            ("accuracy.py", rest)
+        }
         _ => ("main.py", arguments),
     };
     crate::run(

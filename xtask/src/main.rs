@@ -18,7 +18,7 @@ use clap::Parser;
 enum Task {
     /// Run the paper's experiments, and write their tables, figures and report.
     Reproduce(reproduce::Options),
-    /// Time twinsvm beside its peers. Needs Python.
+    /// Time twinsvm beside its peers, or with `accuracy` first, beside boosted trees. Needs Python.
     #[command(disable_help_flag = true)]
     Bench {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
