@@ -43,7 +43,7 @@ def searched_lightgbm(X: Array, y: Array) -> Any:
     trials = []
     for params in ParameterSampler(SPACE, TRIALS, random_state=0):
         model = lightgbm.LGBMClassifier(n_estimators=300, verbose=-1, **params)
-        stop = [lightgbm.early_stopping(10, verbose=False)]
+        stop: list[Callable[..., Any]] = [lightgbm.early_stopping(10, verbose=False)]
         model.fit(X_fit, y_fit, eval_X=X_held[known], eval_y=y_held[known], callbacks=stop)
         [loss] = model.best_score_["valid_0"].values()
         trials.append((loss, params | {"n_estimators": model.best_iteration_}))

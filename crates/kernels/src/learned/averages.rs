@@ -4,13 +4,9 @@ use linalg_core::{Rows, parallel};
 
 use super::points::{BLOCK, Points, gathered};
 
-/// The shares of a row and of its two nearest neighbours. They are irrational, so that no average
-/// of rows on a grid lies on the grid.
-const SHARES: [f64; 3] = [
-    std::f64::consts::LOG10_E,
-    std::f64::consts::FRAC_1_PI,
-    1.0 - std::f64::consts::LOG10_E - std::f64::consts::FRAC_1_PI,
-];
+/// The shares of a row and of its two nearest neighbours. Finer ones would spell out all three
+/// values of a column of whole numbers.
+const SHARES: [f64; 3] = [0.5, 0.25, 0.25];
 /// The most rows of a class among which neighbours are sought.
 const NEIGHBOURHOOD: usize = 3000;
 

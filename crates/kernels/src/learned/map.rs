@@ -67,6 +67,20 @@ impl LearnedMap {
         })
     }
 
+    /// The map of these averages, each moved a little, as one may be a row of a grid.
+    fn of_averages(
+        geometry: Geometry,
+        cells: Option<Cells>,
+        mut averages: Vec<f64>,
+    ) -> Result<Self, Error> {
+        for (value, warp) in averages.iter_mut().zip(geometry.warps().iter().cycle()) {
+            if let [first, second, ..] = warp.knots() {
+                *value += (second - first) * std::f64::consts::PI * 1e-3;
+            }
+        }
+        Self::new(geometry, cells, averages)
+    }
+
     /// Cuts the rows into `cells` cells, and makes up to `landmarks` averages for each.
     pub fn draw(
         geometry: Geometry,
@@ -80,7 +94,7 @@ impl LearnedMap {
         let overlap = (1.5 * (landmarks * cells) as f64 / len as f64).clamp(1.4, 1.8);
         let Some(cells) = (cells > 1).then(|| Cells::of_rows(&placed, width, cells, overlap))
         else {
-            return Self::new(
+            return Self::of_averages(
                 geometry,
                 None,
                 candidates.averages(&placed, &Vec::from_iter(0..len), landmarks),
@@ -102,7 +116,7 @@ impl LearnedMap {
                 landmarks,
             )
         });
-        Self::new(geometry, Some(cells), averages.concat())
+        Self::of_averages(geometry, Some(cells), averages.concat())
     }
 
     /// The metric.

@@ -299,3 +299,19 @@ fn rows_that_repeat_by_nature_are_remembered_and_the_score_does_not_count_them()
     let model = search.fit(&repeated.data()).unwrap();
     assert!(accuracy(&model, &table) > accuracy(&tuned(&table), &table) + 0.05);
 }
+
+/// With no error left, every smaller ridge seems a gain.
+#[test]
+fn easy_tables_never_lead_to_a_singular_ridge() {
+    for seed in 0..30 {
+        let table = board(seed, 300, 2.0, 2, 0).edited(|_, column, x| [x, 0.0][column]);
+        let labels = (0..300)
+            .map(|row| (table.row(row)[0] > 1.0).into())
+            .collect();
+        let apart = Table {
+            labels,
+            ..table.edited(|_, _, x| x + x.floor() * f64::from(seed as u8 % 2))
+        };
+        assert!(accuracy(&tuned(&apart), &apart) > 0.98);
+    }
+}
