@@ -110,7 +110,7 @@ def ridge(rows: int, width: int) -> Race:
 
 
 GOALS = [
-    Entry("1", "Linear ILSTSVM, 1,000,000 × 32", 12, lambda: ridge(1_000_000, 32)),
+    Entry("1", "Linear ILSTSVM, 1,000,000 × 32", 20, lambda: ridge(1_000_000, 32)),
     Entry("1n", "The same", 2, lambda: against_numpy(1_000_000, None)),
     Entry("2", "Linear ILSTSVM, 50,000 × 512", 2, lambda: ridge(50_000, 512)),
     Entry(

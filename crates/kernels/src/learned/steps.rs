@@ -33,11 +33,48 @@ impl Pilot<'_> {
                 .sum::<f64>()
                 .sqrt()
         };
-        let sizes: Vec<f64> = (0..width).map(size).collect();
-        // No column is lost altogether, so a later step can bring it back.
-        let least = 1e-3 * sizes.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        self.geometry()
-            .stretched(|column| (sizes[column] / least).max(1.0))
+        self.geometry().sized(&Vec::from_iter((0..width).map(size)))
+    }
+
+    /// Stretches each column by how far its product with some column, or that of their squares,
+    /// differs between the classes. That finds two columns which matter only together.
+    pub fn paired_columns(&self) -> Geometry {
+        let (columns, examples) = (self.geometry().width(), self.examples);
+        let spread_of = |values: &[f64], width| Spread::of_rows(Rows::packed(values, width), None);
+        let Ok(Spread { mean, .. }) = spread_of(&self.placed, columns) else {
+            return self.geometry().clone();
+        };
+        let (rows, width) = (self.placed.chunks_exact(columns), 2 * columns);
+        let powers =
+            Vec::from_iter(rows.flat_map(|row| centred(row, &mean).flat_map(|x| [x, x * x])));
+        let Ok(spread) = spread_of(&powers, width) else {
+            return self.geometry().clone();
+        };
+        let mut members = vec![(0.0, Vec::new()); examples.class_count];
+        let rows = powers.chunks_exact(width).zip(examples.weights);
+        for ((row, weight), &class) in rows.zip(examples.classes) {
+            let (total, values) = &mut members[class as usize];
+            *total += weight;
+            let scaled = |(x, scatter): (f64, &f64)| x * (weight / scatter.max(1e-100)).sqrt();
+            values.extend(centred(row, &spread.mean).zip(&spread.scatter).map(scaled));
+        }
+        members.retain(|(total, _)| *total > 0.0);
+        let total: f64 = members.iter().map(|(total, _)| total).sum();
+        let (mut sums, mut squares) = (Mat::zeros(width, width), Mat::<f64>::zeros(width, width));
+        for (weight, values) in &members {
+            let mut own = Mat::zeros(width, width);
+            let rows = MatRef::from_column_major_slice(values, width, values.len() / width);
+            dense::add_gram(own.as_mut(), rows);
+            squares += Mat::from_fn(width, width, |i, j| own[(i, j)].powi(2) / weight);
+            sums += own;
+        }
+        let between = |pair: (usize, usize)| squares[pair] - sums[pair].powi(2) / total;
+        let size = |i: usize| {
+            let pairs = (0..width).map(|j| between((i.max(j), i.min(j))));
+            pairs.fold(0.0, f64::max).sqrt()
+        };
+        let sizes = (0..columns).map(|column| size(2 * column).max(size(2 * column + 1)));
+        self.geometry().sized(&Vec::from_iter(sizes))
     }
 
     /// Shrinks to next to nothing the columns that together make a negligible share of the margin's
@@ -95,6 +132,13 @@ impl Pilot<'_> {
 }
 
 impl Geometry {
+    /// The columns stretched by these sizes. None is lost altogether, so a later step can bring it
+    /// back.
+    fn sized(&self, sizes: &[f64]) -> Self {
+        let least = 1e-3 * sizes.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        self.stretched(|column| (sizes[column] / least).max(1.0))
+    }
+
     /// The geometry with `matrix` applied to its placed rows.
     fn mixed_by(&self, matrix: Mat<f64>) -> Self {
         let width = self.width();

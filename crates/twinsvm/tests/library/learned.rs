@@ -315,3 +315,12 @@ fn easy_tables_never_lead_to_a_singular_ridge() {
         assert!(accuracy(&tuned(&apart), &apart) > 0.98);
     }
 }
+
+#[test]
+fn two_columns_that_matter_only_together_are_found_among_many() {
+    for side in [2.0, 3.0] {
+        let all = board(5, 4000, side, 2, 40);
+        let score = accuracy(&tuned(&all.pick(0..2000)), &all.pick(2000..4000));
+        assert!(score > 0.9, "{side}: {score}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Learning the metric. Each fold has a pilot fit of its own, and all take the same kinds of step.
 //! A step stays only if it lowers the error on the held-out rows.
 
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use kernels::learned::{Descent, Examples, Geometry, Pilot};
@@ -22,6 +23,10 @@ const SPREAD_STEP: f64 = 2.5;
 const MIXED_COLUMNS: usize = 100;
 /// A walk ends after so many steps in a row that do not stay.
 const PATIENCE: usize = 2;
+/// Pilots that leave this share of a blind guess's error may have missed columns that matter only
+/// together. Among so many columns, they get a second start.
+const LOST_SHARE: f64 = 0.75;
+const LOST_COLUMNS: RangeInclusive<usize> = 8..=500;
 
 /// Steps of one kind.
 struct Walk {
@@ -95,8 +100,18 @@ impl Pilots<'_> {
 impl<'a> Learner<'a> {
     pub(super) fn learn(&self, start: &Geometry) -> Result<Pilots<'a>> {
         let starts = vec![start.clone(); self.folds.len()];
-        let mut best = self.fit(&starts, FIRST_SPREAD, &RIDGES)?;
-        best = self.walk(best, WEIGHING, |_, pilot| pilot.weighed_columns())?;
+        let first = self.fit(&starts, FIRST_SPREAD, &RIDGES)?;
+        let weighed = |from| self.walk(from, WEIGHING, |_, pilot| pilot.weighed_columns());
+        let mut best = weighed(first.clone())?;
+        if LOST_COLUMNS.contains(&start.width()) && best.error() > LOST_SHARE * self.blind_error() {
+            let paired = parallel::map(first.each.len(), usize::MAX, |fold| {
+                first.each[fold].paired_columns()
+            });
+            let second = self.fit(&paired, FIRST_SPREAD, &RIDGES)?;
+            if second.beats(&best, WEIGHING.gain) {
+                best = weighed(second)?;
+            }
+        }
         best = self.respread(self.prune(best)?)?;
         if (2..=MIXED_COLUMNS).contains(&start.width()) {
             best = self.walk(best, MIXING, |_, pilot| pilot.mixed_columns())?;
@@ -108,6 +123,19 @@ impl<'a> Learner<'a> {
                 .expect("each fold has its own")
                 .step(pilot)
         })
+    }
+
+    /// The error of giving every held-out row the shares of the classes.
+    fn blind_error(&self) -> f64 {
+        let error = |[_, test]: &[Examples; 2]| {
+            let mut sums = vec![0.0; test.class_count];
+            for (&class, weight) in test.classes.iter().zip(test.weights) {
+                sums[class as usize] += weight;
+            }
+            let total: f64 = sums.iter().sum();
+            total - sums.iter().map(|sum| sum * sum).sum::<f64>() / total
+        };
+        self.folds.iter().map(error).sum()
     }
 
     fn walk(
