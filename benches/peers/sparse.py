@@ -55,13 +55,13 @@ def model() -> twinsvm.ILSTSVM:
     return twinsvm.ILSTSVM(kernel="linear", c=0.25, ridge=0.5, scale="none", multiclass="rest")
 
 
-def fit(data: Callable[[], Split]) -> Race:
-    return races.fit(model(), LinearSVC(), data())
+def fit(data: Callable[[], Split], slack: float = 0.5) -> Race:
+    return races.fit(model(), LinearSVC(), data(), slack)
 
 
-def predict(data: Callable[[], Split]) -> Race:
+def predict(data: Callable[[], Split], slack: float = 0.5) -> Race:
     split = data()
-    return races.predict(model(), LinearSVC(), split, split.X)
+    return races.predict(model(), LinearSVC(), split, split.X, slack)
 
 
 @contextmanager
@@ -93,9 +93,10 @@ twenty = partial(topics, 3_000, 20_000, 85, 20, 0.25)
 
 RACES = [
     Entry("19", "Sparse fit, 200,000 × 50,000, 50 non-zeros a row", 2, partial(fit, two)),
-    Entry("20", "Sparse fit, 3,000 × 20,000 in 20 classes", 5, partial(fit, twenty)),
+    # Row 20 itself is on real text, which `of_folder` holds to half a point.
+    Entry("20g", "Sparse fit, 3,000 × 20,000 in 20 classes", 5, partial(fit, twenty, 1)),
     Entry("sparse-predict", "Predict the rows of 19", 1, partial(predict, two)),
-    Entry("sparse-classes", "Predict the rows of 20", 1, partial(predict, twenty)),
+    Entry("sparse-classes", "Predict the rows of 20g", 1, partial(predict, twenty, 1)),
     Entry("sparse-read", "Read the rows of 19 from a LIBSVM file", 1, partial(read, two)),
 ]
 

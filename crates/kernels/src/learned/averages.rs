@@ -4,9 +4,6 @@ use linalg_core::{Rows, parallel};
 
 use super::points::{BLOCK, Points, gathered};
 
-/// The shares of a row and of its two nearest neighbours. Finer ones would spell out all three
-/// values of a column of whole numbers.
-const SHARES: [f64; 3] = [0.5, 0.25, 0.25];
 /// The most rows of a class among which neighbours are sought.
 const NEIGHBOURHOOD: usize = 3000;
 
@@ -56,12 +53,10 @@ impl Candidates<'_> {
                 points.for_each(&gathered(placed, width, blocks[block]), |squares| {
                     let seed = *seeds.next().expect("one for each row");
                     let rows = [vec![seed], self.two_nearest(seed, &pool, squares)].concat();
-                    let total: f64 = SHARES[..rows.len()].iter().sum();
+                    // Unequal shares would spell out each row's value in a column of whole numbers.
                     out.extend((0..width).map(|column| {
-                        rows.iter()
-                            .zip(SHARES)
-                            .map(|(&row, share)| share / total * self.rows.get(row, column))
-                            .sum::<f64>()
+                        let values = rows.iter().map(|&row| self.rows.get(row, column));
+                        values.sum::<f64>() / rows.len() as f64
                     }));
                 });
                 out

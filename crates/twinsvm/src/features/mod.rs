@@ -52,7 +52,8 @@ enum Features {
     Learned(Learned),
 }
 
-/// A learned map, with the ridge that was chosen for it: ridge · wᵀK(Z, Z)w + floor · wᵀw.
+/// A learned map, with the ridge that was chosen for it: ridge · wᵀK(Z, Z)w, plus a little of
+/// wᵀw that is never less than floor · wᵀw.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Learned {
     pub map: LearnedMap,

@@ -128,11 +128,12 @@ impl<'a> Objective<'a> {
         } = self.frame;
         if let Some((learned, gram)) = self.learned.and_then(|map| map.learned().zip(map.gram())) {
             let multiple = Learned::multiple(ridge);
+            let floor = (multiple * learned.ridge * kernels::learned::JITTER).max(learned.floor);
             return Penalty {
-                diagonal: vec![multiple * learned.floor; origin.len()],
+                diagonal: vec![floor; origin.len()],
                 dense: Some((multiple * learned.ridge, gram.clone())),
                 // The constant is all but free, as it is for the pilot that chose the ridge.
-                bias: multiple * learned.floor,
+                bias: floor,
                 anchor: anchor.clone(),
             };
         }

@@ -297,7 +297,8 @@ fn rows_that_repeat_by_nature_are_remembered_and_the_score_does_not_count_them()
     let search = Search::default().tune(&repeated.data()).unwrap();
     assert!(search.score.unwrap() < 0.69, "{search:?}");
     let model = search.fit(&repeated.data()).unwrap();
-    assert!(accuracy(&model, &table) > accuracy(&tuned(&table), &table) + 0.05);
+    let [with, without] = [model, tuned(&table)].map(|model| accuracy(&model, &table));
+    assert!(with > without + 0.05, "{with} {without}");
 }
 
 /// With no error left, every smaller ridge seems a gain.

@@ -1,6 +1,6 @@
 //! How many cells and landmarks a learned map has, and where its landmarks are drawn.
 
-use kernels::learned::{Candidates, Geometry, JITTER, LearnedMap};
+use kernels::learned::{Candidates, Geometry, LearnedMap};
 
 use super::FEW_CLASSES;
 use super::metric::RIDGE_POWER;
@@ -152,9 +152,8 @@ impl<'a> Sketch<'a> {
             layout.landmarks,
         )?;
         // The floor keeps the rounding errors of many rows' moments from reaching the planes.
-        let floor =
-            (layout.ridge * JITTER).max(1e-11 * (self.total / layout.cells).max(2000) as f64);
-        let [ridge, floor] = [layout.ridge, floor].map(|ridge| factor * self.unit * ridge);
+        let floor = 1e-11 * self.unit * (self.total / layout.cells).max(2000) as f64;
+        let ridge = factor * self.unit * layout.ridge;
         Ok(FeatureMap::of_learned(
             self.scaler.clone(),
             Learned { map, ridge, floor },

@@ -11,8 +11,7 @@ use crate::search::trial::Trial;
 use crate::{Metric, Multiclass, Params, Penalties, Result, Rule};
 
 pub(super) const RIDGE_STEP: f64 = 6.0;
-/// The multiples that may be tried. Below these, the floor would no longer outweigh rounding.
-const MULTIPLES: std::ops::Range<f64> = 0.02..1e5;
+const MOST_RIDGES: usize = 8;
 
 /// A multiple of the ridge of a trial's maps, and how it fared at c = 1.
 pub(super) struct Ridge {
@@ -51,7 +50,7 @@ pub(super) fn best_ridge(
         }));
         tried.sort_by(|a, b| a.error.total_cmp(&b.error));
         let best = tried[0].factor;
-        if tried[0].error < 0.995 * tried[1].error {
+        if tried[0].error < 0.995 * tried[1].error && tried.len() < MOST_RIDGES {
             let is_new = |factor: &f64| {
                 tried
                     .iter()
@@ -60,7 +59,6 @@ pub(super) fn best_ridge(
             factors.extend(
                 [best * RIDGE_STEP, best / RIDGE_STEP]
                     .into_iter()
-                    .filter(|factor| MULTIPLES.contains(factor))
                     .filter(is_new),
             );
         }
