@@ -286,19 +286,22 @@ fn degenerate_tables_get_finite_answers() {
 
 #[test]
 fn rows_that_repeat_by_nature_are_remembered_and_the_score_does_not_count_them() {
-    let (noise, mut rng) = (board(21, 2400, 1.0, 1, 4), rng(22));
-    // The label follows the first column only loosely.
-    let label = |row: usize| rng.random_bool(0.2 + 0.6 * noise.row(row)[0]).into();
-    let table = Table {
-        labels: (0..2400).map(label).collect(),
-        ..noise.clone()
+    let gain = |seed| {
+        let (noise, mut rng) = (board(seed, 2400, 1.0, 1, 4), rng(seed + 1));
+        // The label follows the first column only loosely.
+        let label = |row: usize| rng.random_bool(0.35 + 0.3 * noise.row(row)[0]).into();
+        let table = Table {
+            labels: (0..2400).map(label).collect(),
+            ..noise.clone()
+        };
+        let repeated = table.pick((0..2400).chain(0..600));
+        let search = Search::default().tune(&repeated.data()).unwrap();
+        assert!(search.score.unwrap() < 0.63, "{search:?}");
+        accuracy(&search.fit(&repeated.data()).unwrap(), &table) - accuracy(&tuned(&table), &table)
     };
-    let repeated = table.pick((0..2400).chain(0..600));
-    let search = Search::default().tune(&repeated.data()).unwrap();
-    assert!(search.score.unwrap() < 0.69, "{search:?}");
-    let model = search.fit(&repeated.data()).unwrap();
-    let [with, without] = [model, tuned(&table)].map(|model| accuracy(&model, &table));
-    assert!(with > without + 0.05, "{with} {without}");
+    // On any one table, the search may prefer the smooth fit.
+    let gains = Vec::from_iter((21..27).map(gain));
+    assert!(gains.iter().sum::<f64>() / 6.0 > 0.05, "{gains:?}");
 }
 
 /// With no error left, every smaller ridge seems a gain.
