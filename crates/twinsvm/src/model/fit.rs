@@ -80,6 +80,7 @@ impl Model {
             store
         };
         let mut model = Self::solve(params, &map, store, data, algorithm)?;
+        model.store = model.store.map(|store| store.filled(data));
         if let Some(schema) = model.schema.as_mut().filter(|_| model.store.is_some()) {
             restart_counts(schema);
             data.count_into(schema, Schema::learned);

@@ -27,7 +27,8 @@ impl Planes {
         map: &FeatureMap,
         rule: Rule,
     ) -> Result<Self> {
-        let (mut weights, mut biases) = (Vec::new(), Vec::new());
+        let planes: Vec<_> = planes.into_iter().collect();
+        let (mut weights, mut biases) = (Vec::with_capacity(planes.len() * map.dim()), Vec::new());
         for plane in planes {
             weights.extend_from_slice(&plane[..map.dim()]);
             biases.push(plane[map.dim()]);

@@ -30,6 +30,18 @@ pub(crate) enum Store {
 impl Store {
     /// The one pass over the rows. Without a map they are their own features.
     pub(crate) fn of(params: &Params, map: Option<&FeatureMap>, data: &Dataset) -> Result<Self> {
+        Self::unfilled(params, map, data).map(|store| store.filled(data))
+    }
+
+    /// The store with its rows, if it is of the form that has nothing else.
+    pub(crate) fn filled(self, data: &Dataset) -> Self {
+        match self {
+            Self::Rows(_) => Self::Rows(HeldRows::of(data)),
+            other => other,
+        }
+    }
+
+    fn unfilled(params: &Params, map: Option<&FeatureMap>, data: &Dataset) -> Result<Self> {
         map.map_or(Ok(()), |map| map.check_width(data.rows()))?;
         let dim = map.map_or(data.rows().width(), FeatureMap::dim);
         Ok(
@@ -54,14 +66,15 @@ impl Store {
                 }
                 Form::Rows => {
                     data.rows().check_finite()?;
-                    Self::Rows(HeldRows::of(data))
+                    Self::Rows(HeldRows::default())
                 }
             },
         )
     }
 
     /// A store on `map`, or else on the map that its rows give. Linear moments hold their own
-    /// scaler, which spares a second pass.
+    /// scaler, which spares a second pass. A store of rows is not yet [`filled`](Self::filled),
+    /// as a solver reads them from `data`.
     pub(crate) fn on(
         params: &Params,
         map: Option<&FeatureMap>,
@@ -69,9 +82,10 @@ impl Store {
     ) -> Result<(FeatureMap, Self)> {
         if map.is_some() || !params.is_linear() {
             let map = map.map_or_else(|| Census::map_of(params, data), |map| Ok(map.clone()))?;
-            return Self::of(&params.for_map(&map), Some(&map), data).map(|store| (map, store));
+            return Self::unfilled(&params.for_map(&map), Some(&map), data)
+                .map(|store| (map, store));
         }
-        let store = Self::of(params, None, data)?;
+        let store = Self::unfilled(params, None, data)?;
         let map = match store.moments() {
             Some(moments) => moments.linear_map(params, data.schema)?,
             None => Census::map_of(params, data)?,
@@ -169,6 +183,11 @@ impl Store {
             if params.form(size)? == Form::Rows {
                 return Ok(Self::Rows(rows));
             }
+        }
+        if params.is_linear() && params.scale.has_unit_rows() {
+            return Err(Error::Incompatible(
+                "only one of the models gives its rows length 1",
+            ));
         }
         let summed = |store: &Self| match store {
             Self::Moments(moments, _) | Self::Both(moments, _) => Ok(moments.clone()),

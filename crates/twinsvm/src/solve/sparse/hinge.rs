@@ -65,14 +65,24 @@ impl<const L: usize> Smoothed<'_, L> {
             from_fn(|lane| loss[lane] + linear[lane] + share[lane] * square[lane])
         };
         let (start, mut share) = (derivative([0.0; L]), [1.0; L]);
-        for _ in 0..30 {
-            let here = derivative(share);
-            let overshoots = |lane: usize| start[lane] < 0.0 && here[lane] > -0.1 * start[lane];
-            if !(0..L).any(overshoots) {
-                break;
+        // Shares and their derivatives on both sides of the lowest point. A search that stopped
+        // short of it might never pass a kink, and the next step would be the same.
+        let (mut short, mut long) = (start.map(|start| (0.0, start)), [None; L]);
+        for _ in 0..40 {
+            let (here, mut is_settled) = (derivative(share), true);
+            for lane in (0..L).filter(|&lane| start[lane] < 0.0) {
+                match here[lane] / -start[lane] {
+                    0.1.. => long[lane] = Some((share[lane], here[lane])),
+                    ..-0.1 => short[lane] = (share[lane], here[lane]),
+                    _ => continue,
+                }
+                if let ((near, falls), Some((far, rises))) = (short[lane], long[lane]) {
+                    share[lane] = near + (far - near) * (falls / (falls - rises)).clamp(0.3, 0.7);
+                    is_settled = false;
+                }
             }
-            for lane in (0..L).filter(|&lane| overshoots(lane)) {
-                share[lane] *= (start[lane] / (start[lane] - here[lane])).max(0.3);
+            if is_settled {
+                break;
             }
         }
         share
@@ -83,7 +93,7 @@ impl<const L: usize> Bundle<'_, L> {
     /// Moves the planes to the minimum.
     pub(super) fn hinge(&self, planes: &mut [Lanes<L>]) -> Result<Report> {
         let (regressions, costs, len) = (&self.regressions, &self.costs, self.costs.len());
-        let tolerance = self.shared.source.params.tolerance;
+        let tolerance = self.shared.group.source.params.tolerance;
         let at_zero = self.total(|row, lane| costs[row][lane] * self.target(row)[lane].abs());
         let weight = self.total(|row, lane| costs[row][lane]);
         let mut loss = Smoothed {
@@ -137,8 +147,14 @@ impl<const L: usize> Bundle<'_, L> {
                 return Ok(report);
             }
 
+            // Multipliers are renewed only once their change outweighs what is left unsolved.
+            let change = self.total(|row, lane| {
+                let moved = loss.pull(row, lane, values[row][lane]) - loss.multipliers[row][lane];
+                0.5 * costs[row][lane] * self.target(row)[lane].abs() * moved * moved
+            });
             let is_due = |&lane: &usize| {
-                lengths.estimate[lane] <= 0.1 * slack[lane]
+                lengths.estimate[lane]
+                    <= (0.1 * slack[lane]).min(change[lane] / loss.stiffness[lane])
                     && slack[lane] > 0.5 * tolerance * objective[lane]
             };
             let due: Vec<usize> = (0..L).filter(is_due).collect();

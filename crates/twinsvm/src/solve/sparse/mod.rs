@@ -2,6 +2,7 @@
 //!
 //! Planes that share their rows go through those passes together.
 
+mod dual;
 mod hinge;
 mod squares;
 
@@ -10,6 +11,7 @@ use std::array::from_fn;
 use linalg_core::conjugate::{Column, Design, Lanes, Lengths, Regressions};
 use linalg_core::{OwnedRows, Spread, parallel};
 
+use self::dual::Dual;
 use super::objective::{LINEAR_FLOOR, class_factors};
 use super::plane::{Report, Solution};
 use super::role::Role;
@@ -18,8 +20,8 @@ use crate::params::Loss;
 use crate::progress::Meter;
 use crate::{Dataset, FeatureMap, Params, Penalties, Result, Rows, Scale};
 
-/// The most planes that share a pass.
-const MOST_LANES: usize = 12;
+/// From this many columns on, a solver's vectors weigh on the memory.
+const LONG_VECTOR: usize = 1 << 18;
 
 /// A plane to find.
 #[derive(Clone, Copy)]
@@ -33,9 +35,41 @@ struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
-    fn has_ridge(&self) -> bool {
-        self.role.ridge(self.penalties) > 0.0
+    fn ridge(&self) -> f64 {
+        self.role.ridge(self.penalties)
     }
+
+    fn has_ridge(&self) -> bool {
+        self.ridge() > 0.0
+    }
+
+    /// The value that the rows of a class should have.
+    fn target(&self, class: usize) -> f64 {
+        match class == self.role.own {
+            true => 0.0,
+            false => self.role.target(),
+        }
+    }
+
+    /// What their loss is multiplied by.
+    fn push(&self, class: usize) -> f64 {
+        match class == self.role.own {
+            true => 1.0,
+            false => self.role.push(self.penalties),
+        }
+    }
+}
+
+/// Spare lanes repeat the last plane.
+fn lanes<'a, const L: usize>(wanted: &[Wanted<'a>]) -> [Wanted<'a>; L] {
+    from_fn(|lane| wanted[lane.min(wanted.len() - 1)])
+}
+
+/// The planes in bundles of at most `most`. An even number keeps two threads equally busy.
+fn bundles<'w, 'a>(wanted: &'w [Wanted<'a>], most: usize) -> Vec<&'w [Wanted<'a>]> {
+    let multiple = if wanted.len() > 4 { 2 } else { 1 };
+    let count = wanted.len().div_ceil(most).next_multiple_of(multiple);
+    wanted.chunks(wanted.len().div_ceil(count)).collect()
 }
 
 /// For each set of penalties, the plane of each role. `near` is empty, or has a start for each role.
@@ -96,14 +130,29 @@ struct Source<'a> {
     meter: Meter<'a>,
 }
 
-/// The rows that some planes share.
-struct Shared<'a> {
+/// What is known of each of the rows that some planes share.
+struct Group<'a> {
     source: &'a Source<'a>,
+    classes: Vec<usize>,
+    weights: Vec<f64>,
+    /// What the row is multiplied by.
+    factors: Vec<f64>,
+}
+
+impl Group<'_> {
+    /// For each row, what its loss is multiplied by.
+    fn costs<const L: usize>(&self, lanes: [Wanted; L]) -> Vec<Lanes<L>> {
+        let cost = |(&class, weight): (_, &f64)| lanes.map(|lane| weight * lane.push(class));
+        self.classes.iter().zip(&self.weights).map(cost).collect()
+    }
+}
+
+/// Those rows, for a solver with an unknown for each column.
+struct Shared<'a> {
+    group: &'a Group<'a>,
     design: Design<'a>,
     /// The model's column behind each of the design's, and whether it bears on the planes.
     columns: Vec<(usize, bool)>,
-    classes: Vec<usize>,
-    weights: Vec<f64>,
 }
 
 impl Source<'_> {
@@ -126,7 +175,20 @@ impl Source<'_> {
         let mut copy =
             (listed.len() < data.len()).then(|| self.rows.select(listed.iter().copied()));
         let rows = copy.as_ref().map_or(self.rows, OwnedRows::rows);
-        let spread = Spread::of_nonzeros(rows, |row| weights[row], |row| factors[row])?;
+        let group = &Group {
+            source: self,
+            classes,
+            weights,
+            factors,
+        };
+        if let Some(dual) = Dual::new(group, rows, wanted) {
+            return self.each(&bundles(wanted, 16), true, |bundle| match bundle.len() {
+                ..=4 => dual.solve::<4>(bundle),
+                5..=8 => dual.solve::<8>(bundle),
+                _ => dual.solve::<16>(bundle),
+            });
+        }
+        let spread = Spread::of_nonzeros(rows, |row| group.weights[row], |row| group.factors[row])?;
 
         // The floor is a ridge in the units of these rows' own standard deviations.
         let own =
@@ -161,33 +223,55 @@ impl Source<'_> {
             );
         }
         let shared = Shared {
-            source: self,
+            group,
             design: Design {
                 rows: copy.as_ref().map_or(self.rows, OwnedRows::rows),
-                factors: &factors,
+                factors: &group.factors,
                 columns: kept.iter().copied().map(column).collect(),
             },
             columns: kept.iter().map(|j| (*j, bears(j))).collect(),
-            classes,
-            weights,
         };
-        // An even number of bundles keeps two threads equally busy.
-        let count = wanted
-            .len()
-            .div_ceil(MOST_LANES)
-            .next_multiple_of(if wanted.len() > 4 { 2 } else { 1 });
-        let bundles: Vec<_> = wanted.chunks(wanted.len().div_ceil(count)).collect();
-        let solved = parallel::map(bundles.len(), usize::MAX, |bundle| match bundles[bundle] {
-            few if few.len() <= 2 => shared.solve::<2>(few),
-            some if some.len() <= 4 => shared.solve::<4>(some),
-            most => shared.solve::<MOST_LANES>(most),
+        // Where threads share each pass, long vectors side by side would only multiply memory.
+        let side_by_side = shared.design.parts() == 1 || kept.len() < LONG_VECTOR;
+        self.each(&bundles(wanted, 12), side_by_side, |bundle| {
+            match bundle.len() {
+                ..=2 => shared.solve::<2>(bundle),
+                3..=4 => shared.solve::<4>(bundle),
+                _ => shared.solve::<12>(bundle),
+            }
+        })
+    }
+
+    fn each(
+        &self,
+        bundles: &[&[Wanted]],
+        side_by_side: bool,
+        solve: impl Fn(&[Wanted]) -> Result<Vec<Solution>> + Sync,
+    ) -> Result<Vec<Solution>> {
+        let cost = if side_by_side { usize::MAX } else { 0 };
+        let solved = parallel::map(bundles.len(), cost, |bundle| {
+            let solved = solve(bundles[bundle])?;
+            self.meter.advance(solved.len()).map(|()| solved)
         });
-        Ok(solved
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+        let solved = solved.into_iter().collect::<Result<Vec<_>>>()?;
+        Ok(solved.into_iter().flatten().collect())
+    }
+
+    /// The report of planes that are this far from their minima.
+    fn report(&self, gaps: impl Iterator<Item = f64>, has_ridge: bool, passes: usize) -> Report {
+        let gap = gaps.fold(0.0, f64::max);
+        Report {
+            duality_gap: has_ridge.then_some(gap),
+            passes,
+            converged: gap <= self.params.tolerance,
+            rebuilds: 0,
+        }
+    }
+
+    /// Whether to stop after this report. It lets the caller cancel.
+    fn is_final(&self, report: Report) -> Result<bool, linalg_core::Error> {
+        (self.meter.advance(0)).map_err(|_| linalg_core::Error::Cancelled)?;
+        Ok(report.converged || report.passes >= self.params.max_passes)
     }
 }
 
@@ -208,46 +292,23 @@ impl Shared<'_> {
             params,
             map,
             members,
-            meter,
             ..
-        } = self.source;
-        // Spare lanes repeat the last plane.
-        let lanes: [Wanted; L] = from_fn(|lane| wanted[lane.min(wanted.len() - 1)]);
+        } = self.group.source;
+        let lanes = lanes::<L>(wanted);
         let (has_ridge, floor) = (
             lanes[0].has_ridge(),
-            LINEAR_FLOOR * self.weights.iter().sum::<f64>(),
+            LINEAR_FLOOR * self.group.weights.iter().sum::<f64>(),
         );
-        let push = |lane: Wanted, class| {
-            if class == lane.role.own {
-                1.0
-            } else {
-                lane.role.push(lane.penalties)
-            }
-        };
-        let target = |lane: Wanted, class| {
-            if class == lane.role.own {
-                0.0
-            } else {
-                lane.role.target()
-            }
-        };
-        let cost = |(&class, weight): (_, &f64)| lanes.map(|lane| weight * push(lane, class));
         let bundle = Bundle {
             shared: self,
             regressions: Regressions {
                 design: &self.design,
-                ridge: lanes.map(|lane| {
-                    if has_ridge {
-                        lane.role.ridge(lane.penalties)
-                    } else {
-                        floor
-                    }
-                }),
+                ridge: lanes.map(|lane| if has_ridge { lane.ridge() } else { floor }),
             },
             targets: (0..members.len())
-                .map(|class| lanes.map(|lane| target(lane, class)))
+                .map(|class| lanes.map(|lane| lane.target(class)))
                 .collect(),
-            costs: self.classes.iter().zip(&self.weights).map(cost).collect(),
+            costs: self.group.costs(lanes),
             has_ridge,
         };
         let (origin, bias) = (&map.frame().origin, self.columns.len());
@@ -269,7 +330,6 @@ impl Shared<'_> {
             Loss::ReweightedSquares => bundle.reweighted(&mut planes)?,
             Loss::Hinge => bundle.hinge(&mut planes)?,
         };
-        meter.advance(wanted.len())?;
         let mut long = vec![vec![0.0; origin.len() + 1]; wanted.len()];
         let mut biases = planes[bias];
         for (place, (&(j, _), column)) in columns() {
@@ -289,7 +349,7 @@ impl Shared<'_> {
 impl<const L: usize> Bundle<'_, L> {
     #[inline(always)]
     fn target(&self, row: usize) -> Lanes<L> {
-        self.targets[self.shared.classes[row]]
+        self.targets[self.shared.group.classes[row]]
     }
 
     /// The sum of `term(row, lane)` over the rows.
@@ -311,21 +371,10 @@ impl<const L: usize> Bundle<'_, L> {
     }
 
     fn report(&self, gaps: Lanes<L>, passes: usize) -> Report {
-        let gap = gaps.into_iter().fold(0.0, f64::max);
-        Report {
-            duality_gap: self.has_ridge.then_some(gap),
-            passes,
-            converged: gap <= self.shared.source.params.tolerance,
-            rebuilds: 0,
-        }
+        (self.shared.group.source).report(gaps.into_iter(), self.has_ridge, passes)
     }
 
-    /// Whether to stop after this report. It lets the caller cancel.
     fn is_final(&self, report: Report) -> Result<bool, linalg_core::Error> {
-        let Source { params, meter, .. } = self.shared.source;
-        meter
-            .advance(0)
-            .map_err(|_| linalg_core::Error::Cancelled)?;
-        Ok(report.converged || report.passes >= params.max_passes)
+        self.shared.group.source.is_final(report)
     }
 }

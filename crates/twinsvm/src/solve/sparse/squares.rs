@@ -50,11 +50,14 @@ impl<const L: usize> Bundle<'_, L> {
         let first = self.least_squares(planes, &self.costs)?;
         let (values, mut costs) = (self.regressions.values(planes), self.costs.clone());
         let mut members = vec![Vec::new(); self.targets.len()];
-        for (row, &class) in self.shared.classes.iter().enumerate() {
+        for (row, &class) in self.shared.group.classes.iter().enumerate() {
             members[class].push(row);
         }
         for rows in members.iter().filter(|rows| !rows.is_empty()) {
-            let weights: Vec<f64> = rows.iter().map(|&row| self.shared.weights[row]).collect();
+            let weights: Vec<f64> = rows
+                .iter()
+                .map(|&row| self.shared.group.weights[row])
+                .collect();
             for lane in 0..L {
                 let errors = rows.iter().map(|&row| values[row][lane]).collect();
                 for (&row, trust) in rows.iter().zip(trust(errors, Some(&weights))) {

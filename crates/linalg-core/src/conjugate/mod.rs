@@ -5,8 +5,11 @@
 //! the planes in SIMD. A plane is f(x) = w · (x − anchor) + b, listed as [w; b], and its penalty is
 //! ½ ridge · (Σ (unit · w)² + b²).
 
+mod dual;
+
 use std::array::from_fn;
 
+pub use self::dual::Transposed;
 use crate::{Error, Rows, parallel, vectorised};
 
 /// A number for each of `L` planes.
@@ -24,6 +27,15 @@ pub struct Design<'a> {
     pub factors: &'a [f64],
     /// One for each column of the rows.
     pub columns: Vec<Column>,
+}
+
+impl Design<'_> {
+    /// How many threads can share a pass. Each part has sums of its own, which must cost little
+    /// beside its rows.
+    pub fn parts(&self) -> usize {
+        let most = self.rows.stored() / (16 * self.columns.len().max(1 << 15));
+        1 << most.clamp(1, 8).ilog2()
+    }
 }
 
 /// What the penalty and the preconditioner know of a column.
@@ -130,11 +142,7 @@ impl<const L: usize> Regressions<'_, L> {
             columns,
         } = self.design;
         let (width, at_zero, ridge) = (columns.len(), self.at_zero(planes), self.ridge);
-        // Each part has sums of its own, which must cost little beside its rows.
-        let parts = 1
-            << (rows.stored() / (16 * width.max(1 << 15)))
-                .clamp(1, 8)
-                .ilog2();
+        let parts = self.design.parts();
         let sum = |part: usize, out: &mut [Lanes<L>]| {
             let mut total = [0.0; L];
             vectorised!(
