@@ -45,7 +45,7 @@ pub fn calibrate(
 ) -> PyResult<Model> {
     let params = params::read(settings)?;
     params.check().map_err(core_error)?;
-    let search = Search::fixed(params, batch.shape().1).costs(params::costs(settings)?);
+    let search = Search::fixed(params).costs(params::costs(settings)?);
     run(schema, &batch, jobs, |data| {
         search.fit(data).map(Model::from)
     })

@@ -88,9 +88,6 @@ pub fn write<'py>(
     copy!(
         gamma, degree, coef0, c1, c2, c3, c4, tolerance, max_passes, window
     );
-    if params.auto_window {
-        settings.set_item("window", "auto")?;
-    }
     if !params.ledger {
         settings.set_item("ledger", false)?;
     }
@@ -102,6 +99,12 @@ pub fn write<'py>(
     settings.set_item("rule", params.rule.map(|rule| rule.name()))?;
     settings.set_item("scale", params.scale.name())?;
     settings.set_item("multiclass", params.multiclass.name())?;
+    if params.auto_window {
+        // Such a model scales its rows and tells classes apart in a way of its own.
+        for name in ["window", "scale", "multiclass"] {
+            settings.set_item(name, "auto")?;
+        }
+    }
     settings.set_item(
         "class_weight",
         (params.balanced == Some(true)).then_some("balanced"),

@@ -1,10 +1,12 @@
 """SciPy's sparse matrices, from end to end."""
 
+import dask.array as da
 import numpy as np
 import pytest
 from scipy import sparse
 
 import twinsvm
+import twinsvm.dask
 from twinsvm import ILSTSVM, _inputs
 
 
@@ -76,6 +78,28 @@ def test_the_search_needs_no_options(counts, tmp_path):
     assert search.explain(sparse.csr_array((1, 3000)), 1) == [[(0, 0.0)]]
     search.save(tmp_path / "model")
     assert (twinsvm.load(tmp_path / "model").predict_proba(X) == search.predict_proba(X)).all()
+
+
+def test_a_search_keeps_typed_settings(counts):
+    params = twinsvm.TwinSVMCV(scale="standard", multiclass="pairs").fit(*counts).best_params_
+    assert (params["scale"], params["multiclass"]) == ("standard", "pairs")
+
+
+def test_fixed_defaults_suit_counts_in_any_form(counts):
+    X, y = counts
+    typed = ILSTSVM(kernel="linear", scale="tfidf", multiclass="rest", c=1, ridge=1).fit(X, y)
+    for given in (X, X.toarray()):
+        scores = ILSTSVM(kernel="linear").fit(given, y).decision_function(given)
+        assert scores == pytest.approx(typed.decision_function(X), abs=1e-12)
+
+
+def test_regressors_and_dask_say_that_they_need_dense_rows(counts):
+    X, y = counts
+    with pytest.raises(TypeError, match="BGDRegressor needs dense rows, but X is sparse"):
+        twinsvm.BGDRegressor().fit(X, y)
+    blocks = da.from_array(X.toarray(), chunks=(80, -1)).map_blocks(sparse.csr_matrix)
+    with pytest.raises(TypeError, match="a Dask fit needs dense rows, but X is sparse"):
+        twinsvm.dask.fit(linear(), blocks, da.from_array(y, chunks=80))
 
 
 def test_updates_equal_a_fresh_fit(counts):

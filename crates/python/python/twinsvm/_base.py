@@ -21,8 +21,8 @@ from ._results import Plane, Reason, Report
 
 Kernel: TypeAlias = Literal["auto", "rbf", "linear", "poly"]
 Rule: TypeAlias = Literal["residual", "distance"]
-Scale: TypeAlias = Literal["standard", "none", "unit", "tfidf"]
-Multiclass: TypeAlias = Literal["pairs", "rest"]
+Scale: TypeAlias = Literal["auto", "standard", "none", "unit", "tfidf"]
+Multiclass: TypeAlias = Literal["auto", "pairs", "rest"]
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 Costs: TypeAlias = Mapping[Any, float] | None
 Splits: TypeAlias = list[tuple[NDArray[np.uintp], NDArray[np.uintp]]]
@@ -53,12 +53,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
     landmarks : The most training rows that a kernel keeps, or "all".
     c : How hard each plane pushes the other class away. None is ¼, or 2⁻⁶ if linear.
     ridge : None is ⅛, or ½ if linear, for ILSTSVM and SMIILSTSVM, and otherwise 0.
-        With "auto" it multiplies the learned ridge, and both c and ridge default to 1.
+        With "auto" it multiplies the learned ridge, and both c and ridge default to 1. So they do
+        for a linear model of text.
     c1, c2, c3, c4 : c and ridge for each plane, the later class's first; they override both.
     rule : The nearer plane wins, by "residual" |f(x)| (also None) or "distance" |f(x)| / ‖w‖.
     scale : "standard" standardises the columns inside the model; "none" does not; "unit" gives
-        each row length 1; "tfidf" weighs the columns by IDF first.
-    multiclass : "pairs" of classes vote, or one plane a class faces the "rest".
+        each row length 1; "tfidf" weighs the columns by IDF first. "auto" is "standard", but
+        for text.
+    multiclass : "pairs" of classes vote, or one plane a class faces the "rest". "auto" is
+        pairs, but for a linear model of text.
     class_weight : "balanced", or a weight for each label.
     probability : Calibrates `predict_proba` by cross-validation, which takes a few more fits.
     costs : What it costs to miss a row of a label, if not 1. This implies ``probability``, and
@@ -107,8 +110,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         c3: float | None = None,
         c4: float | None = None,
         rule: Rule | None = None,
-        scale: Scale = "standard",
-        multiclass: Multiclass = "pairs",
+        scale: Scale = "auto",
+        multiclass: Multiclass = "auto",
         class_weight: ClassWeight = None,
         probability: bool = False,
         costs: Costs = None,

@@ -77,6 +77,21 @@ def matrix(X: Any) -> Floats:
     return values  # type: ignore[no-any-return]
 
 
+def dense_matrix(X: Any, taker: str) -> Floats:
+    """As `matrix`, for a `taker` that has no way with sparse rows."""
+    refuse_sparse(X, taker)
+    return matrix(X)
+
+
+def refuse_sparse(X: Any, taker: str) -> None:
+    """Says who does take sparse rows."""
+    if issparse(X):
+        raise TypeError(
+            f"{taker} needs dense rows, but X is sparse: expand it with toarray(). Only a "
+            "classifier's own fit and partial_fit take sparse rows"
+        )
+
+
 def _refuse_text_columns(X: Any) -> None:
     if not hasattr(X, "select_dtypes"):
         return

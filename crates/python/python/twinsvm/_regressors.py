@@ -18,7 +18,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Minimises ½ Σ (w·x + b − y)² + ½ l2 ‖w‖²."""
-        rows = _inputs.matrix(X)
+        rows = _inputs.dense_matrix(X, type(self).__name__)
         targets = _inputs.vector(_inputs.targets(y), "y")
         self._model = _native.Regression.fit(self._settings(), rows, targets)
         self.coef_, self.intercept_, self.loss_curve_, ran_out = self._model.summary()
@@ -38,7 +38,9 @@ class _Regressor(RegressorMixin, BaseEstimator):
             if missing := sorted(set(wanted) - set(names)):
                 raise ValueError(f"the model needs a column named {missing[0]!r}")
             X = X[list(wanted)]
-        return self._model.predict(_inputs.check_width(self, _inputs.matrix(X)))
+        return self._model.predict(
+            _inputs.check_width(self, _inputs.dense_matrix(X, type(self).__name__))
+        )
 
 
 class BGDRegressor(_Regressor):

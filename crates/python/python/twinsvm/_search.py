@@ -30,8 +30,8 @@ class TwinSVMCV(Incremental):
     """A twin SVM that learns its kernel, tunes itself and calibrates its probabilities.
 
     It chooses gamma, c, ridge and rule where they are None. The other parameters are those of
-    `ILSTSVM`. On sparse rows of over 1,024 columns it takes the linear model with each class
-    against the rest, and unless ``scale`` is changed chooses among "tfidf", "unit" and "none".
+    `ILSTSVM`. On sparse rows of over 1,024 columns it takes the linear model; there
+    ``multiclass="auto"`` is each class against the rest, and ``scale="auto"`` is tuned.
 
     Parameters
     ----------
@@ -73,8 +73,8 @@ class TwinSVMCV(Incremental):
         c3: float | None = None,
         c4: float | None = None,
         rule: Rule | None = None,
-        scale: Scale = "standard",
-        multiclass: Multiclass = "pairs",
+        scale: Scale = "auto",
+        multiclass: Multiclass = "auto",
         class_weight: ClassWeight = None,
         probability: bool = True,
         costs: Costs = None,

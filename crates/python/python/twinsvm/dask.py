@@ -173,13 +173,14 @@ class _Reader:
 
     def batch(self, partition: _Partition) -> _inputs.Batch:
         X, y, weights = partition
+        _inputs.refuse_sparse(X, "a Dask fit")
         if len(X) != len(y):
             raise ValueError(f"a partition has {len(X)} rows but {len(y)} labels")
         rows = _inputs.matrix(X) if self.like is None else self.like._rows(X)
         return self.estimator._batch(rows, _inputs.targets(y), weights)
 
     def moments(self, empty: _native.Sum, index: int, partition: _Partition) -> _native.Sum:
-        if len(partition[0]) == len(partition[1]) == 0:
+        if partition[0].shape[0] == len(partition[1]) == 0:
             return empty
         try:
             return empty.plus_rows(self.batch(partition), self.jobs)
@@ -187,7 +188,7 @@ class _Reader:
             raise ValueError(f"partition {index}: {error}") from error
 
     def draw(self, settings: dict[str, Any], start: int, partition: _Partition) -> _Draw | None:
-        if len(partition[0]) == 0:
+        if partition[0].shape[0] == 0:
             return None
         rows, ids, classes, weights = self.batch(partition)
         rows = _inputs.matrix(rows)

@@ -4,6 +4,7 @@ mod census;
 mod frame;
 mod landmarks;
 mod scaler;
+mod text;
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,6 +16,7 @@ use linalg_core::{RowMap, products, vectorised};
 pub(crate) use census::Census;
 pub(crate) use frame::Frame;
 pub(crate) use scaler::Scaler;
+pub(crate) use text::text_scale;
 
 use crate::calibration::Calibration;
 use crate::{Dataset, Error, Kernel, Params, Result, Rows, Scale};

@@ -4,7 +4,7 @@ use super::fit::restart_counts;
 use crate::features::Census;
 use crate::schema::Schema;
 use crate::store::{Store, dataset};
-use crate::{Dataset, Error, FeatureMap, Model, Params, Result};
+use crate::{Dataset, Error, FeatureMap, Model, Params, Result, Scale};
 
 /// Sums batches of rows into moments, in memory that does not grow with them, and solves once at
 /// the end. The model equals a fit to all the rows together.
@@ -71,6 +71,9 @@ impl Accumulator {
         if data.count() == 0 {
             return Ok(());
         }
+        if self.store.is_none() && self.map.is_none() {
+            self.params = self.params.for_rows(data.rows(), self.schema.as_ref());
+        }
         self.add(
             &Store::of(&self.params, self.map.as_ref(), &data)?,
             data.count() as u64,
@@ -83,10 +86,22 @@ impl Accumulator {
 
     /// Adds the rows of another sum on the same feature map.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        if self.map != other.map {
+        let (ours, theirs) = (&mut self.params, &other.params);
+        let is_rescaled = ours.scale.has_unit_rows() != theirs.scale.has_unit_rows()
+            && self.store.is_some()
+            && other.store.is_some();
+        if self.map != other.map || is_rescaled {
             return Err(Error::Incompatible(
                 "the sums have different feature maps (kernel, scaler or landmarks)",
             ));
+        }
+        if self.store.is_none() {
+            // The first rows settle the defaults.
+            if ours.scale == Scale::Auto {
+                ours.scale = theirs.scale;
+            }
+            ours.multiclass = ours.multiclass.or(theirs.multiclass);
+            (ours.c1, ours.c2) = (ours.c1.or(theirs.c1), ours.c2.or(theirs.c2));
         }
         (other.store.as_ref()).map_or(Ok(()), |store| self.add(store, other.rows))?;
         if let Some((ours, theirs)) = self.schema.as_mut().zip(other.schema.as_ref()) {

@@ -6,24 +6,31 @@ use std::str::FromStr;
 use crate::Error;
 
 macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident as $parameter:literal {
+    ($(#[$doc:meta])* $name:ident as $parameter:literal $(or $(#[$open_doc:meta])* $open:ident)? {
         $(#[$first_doc:meta])* $first:ident = $first_text:literal,
         $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)*
     }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {
-            $(#[$first_doc])* #[default] $first,
+            $(#[$first_doc])* $first,
             $($(#[$variant_doc])* $variant,)*
+            $($(#[$open_doc])* $open,)?
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                [$(Self::$open,)? Self::$first][0]
+            }
         }
 
         impl $name {
-            /// Every choice, the default first.
+            /// Every choice that a fitted model can have, the usual one first.
             pub const ALL: &[Self] = &[Self::$first, $(Self::$variant),*];
 
             /// The spelling that the program, Python and model files use.
             pub fn name(self) -> &'static str {
-                match self { Self::$first => $first_text, $(Self::$variant => $text),* }
+                match self { Self::$first => $first_text, $(Self::$variant => $text,)* $(Self::$open => "auto")? }
             }
         }
 
@@ -38,8 +45,8 @@ macro_rules! choice {
 
             fn from_str(text: &str) -> Result<Self, Error> {
                 let expected = concat!("one of ", $first_text, $(", ", $text),*);
-                let found = Self::ALL.iter().find(|choice| choice.name().eq_ignore_ascii_case(text));
-                found.copied().ok_or_else(|| Error::parameter($parameter, expected, format!("{text:?}")))
+                let found = Self::ALL.iter().copied()$(.chain([Self::$open]))?.find(|choice| choice.name().eq_ignore_ascii_case(text));
+                found.ok_or_else(|| Error::parameter($parameter, expected, format!("{text:?}")))
             }
         }
     };
@@ -120,7 +127,10 @@ choice! {
 
 choice! {
     /// What is done to the columns first.
-    Scale as "scale" {
+    Scale as "scale" or
+    /// `Standard`, but rows that are like text get `Tfidf` if they are counts, and else `Unit`. A
+    /// search on wide sparse rows tries several.
+    Auto {
         /// Each gets mean 0 and standard deviation 1 over the training rows.
         Standard = "standard",
         /// Nothing.
@@ -141,11 +151,21 @@ impl Scale {
 
 choice! {
     /// How more than two classes are told apart.
-    Multiclass as "multiclass" {
+    Multiclass as "multiclass" or
+    /// `Pairs`, but `Rest` for a linear model of rows of length 1, and in a search on wide sparse
+    /// rows.
+    Auto {
         /// Two planes for each pair of classes; the pairs vote.
         Pairs = "pairs",
         /// One plane for each class against the rest; the nearest wins.
         Rest = "rest",
+    }
+}
+
+impl Multiclass {
+    /// This scheme, or `open` if none was chosen.
+    pub(crate) fn or(self, open: Self) -> Self {
+        if self == Self::Auto { open } else { self }
     }
 }
 

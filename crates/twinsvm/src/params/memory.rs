@@ -110,9 +110,9 @@ impl Params {
     fn numbers(&self, size: Size, form: Form) -> f64 {
         let [dim, classes, rows, stores] =
             [size.dim + 1, size.classes, size.rows, size.stores].map(|n| n as f64);
-        let planes = match self.multiclass {
-            Multiclass::Pairs => classes * (classes - 1.0),
+        let planes = match self.scheme() {
             Multiclass::Rest => classes,
+            _ => classes * (classes - 1.0),
         };
         if form == Form::Rows && (size.sparse.is_some() || self.scale.has_unit_rows()) {
             // The rows are read and held, with their columns, and the solver has five vectors.

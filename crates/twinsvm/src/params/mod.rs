@@ -31,27 +31,27 @@ pub struct Params {
     pub coef0: f64,
     /// The number of landmarks of a kernel. Default: up to 1,000.
     pub landmarks: Landmarks,
-    /// How hard the first plane pushes the other class away. Default: 2⁻⁶ if linear, 1 with
-    /// [`Kernel::Auto`], else ¼.
+    /// How hard the first plane pushes the other class away. Default: 2⁻⁶ if linear, but 1
+    /// on rows of length 1; 1 with [`Kernel::Auto`]; else ¼.
     pub c1: Option<f64>,
     /// The same for the second plane.
     pub c2: Option<f64>,
-    /// The first plane's ridge. Default: for ILSTSVM and SMI-ILSTSVM, ½ if linear, else ⅛; for
-    /// the other methods 0. With [`Kernel::Auto`] it multiplies the ridge that was learned with
+    /// The first plane's ridge. Default: for ILSTSVM and SMI-ILSTSVM, ½ if linear, but 1 on rows
+    /// of length 1, and else ⅛; for the other methods 0. With [`Kernel::Auto`] it multiplies the ridge that was learned with
     /// the map, which is also the default and what stands in for 0.
     pub c3: Option<f64>,
     /// The second plane's ridge.
     pub c4: Option<f64>,
     /// The decision rule. Default: residual.
     pub rule: Option<Rule>,
-    /// The scaling. Default: standard, which on wide sparse rows a search replaces by its choice.
+    /// The scaling. Default: [`Scale::Auto`], which standardises all but text.
     pub scale: Scale,
     /// Whether every class gets the same total weight. Default: no.
     pub balanced: Option<bool>,
     /// What the weight of each row of a class is multiplied by. Default: 1.
     pub class_weights: BTreeMap<Label, f64>,
-    /// The scheme for more than two classes. Default: pairs, but a search on wide sparse rows
-    /// takes each class against the rest.
+    /// The scheme for more than two classes. Default: [`Multiclass::Auto`], which is pairs for all
+    /// but text.
     pub multiclass: Multiclass,
     /// Fixes the landmarks, the folds and TWSVM's order of rows. Default: 0.
     pub seed: u64,
@@ -155,9 +155,9 @@ impl Params {
 
     /// c₁ to c₄, with defaults for those that are not set.
     pub fn penalties(&self) -> Penalties {
-        let (c, ridge) = if self.is_linear() {
+        let (c, ridge) = if self.is_linear() && !self.scale.has_unit_rows() {
             (1.0 / 64.0, 0.5)
-        } else if self.is_learned() {
+        } else if self.is_linear() || self.is_learned() {
             (1.0, 1.0)
         } else {
             (0.25, 0.125)
@@ -202,12 +202,21 @@ impl Params {
         self.balanced == Some(true)
     }
 
-    /// These parameters with defaults for the penalties, the rule and the class weights.
+    /// The scheme for more than two classes, which is never `Auto`.
+    pub(crate) fn scheme(&self) -> Multiclass {
+        (self.multiclass).or(match self.is_linear() && self.scale.has_unit_rows() {
+            true => Multiclass::Rest,
+            false => Multiclass::Pairs,
+        })
+    }
+
+    /// These parameters with defaults for the penalties, the rule, the scheme and the class weights.
     pub(crate) fn completed(&self) -> Self {
         let rule = self.rule.unwrap_or_default();
         self.clone()
             .with_penalties(self.penalties())
             .rule(rule)
+            .multiclass(self.scheme())
             .balanced(self.is_balanced())
     }
 

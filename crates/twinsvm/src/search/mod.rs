@@ -77,8 +77,7 @@ pub(crate) fn tune(
     total: usize,
     splits: Option<&[Split]>,
 ) -> Result<Tuned> {
-    let is_sparse = given.tunes_sparse(sample.rows());
-    let given = &given.searching(sample.rows());
+    let is_sparse = given.tunes_sparse(sample.rows(), sample.schema);
     let sample = &match is_sparse {
         true => Cow::Owned(sparse::narrowed(sample)),
         false => sample.expanded(),

@@ -3,38 +3,52 @@
 //! Every candidate costs passes over the rows, so the search is a short climb: the scaling first,
 //! and then the penalties.
 
+use linalg_core::parallel;
+
 use super::choice::Chosen;
 use super::folds::{Distinct, Fold};
 use super::judge;
 use super::trial::Trial;
 use crate::calibration::HeldOut;
-use crate::features::Census;
+use crate::features::{Census, text_scale};
+use crate::schema::Schema;
 use crate::{
     Dataset, Kernel, Metric, Multiclass, OwnedRows, Params, Penalties, Result, Rows, Rule, Scale,
 };
 
-/// None of them centres, which would give a rare word as much weight as a common one.
-const SCALES: [Scale; 3] = [Scale::Tfidf, Scale::Unit, Scale::None];
+/// Only the first two are tried on text.
+const SCALES: [Scale; 4] = [Scale::Tfidf, Scale::Unit, Scale::None, Scale::Standard];
 /// Factors for c and for the ridge.
 const STEPS: [(f64, f64); 4] = [(0.25, 1.0), (4.0, 1.0), (1.0, 2.0), (1.0, 0.5)];
+/// No more folds are used than hold out this many rows.
+const HELD_OUT_ROWS: usize = 1500;
 const MOST_STEPS: usize = 6;
 /// Scores need no more, and each tenfold costs passes.
 const TOLERANCE: f64 = 1e-2;
 
 impl Params {
-    pub(super) fn tunes_sparse(&self, rows: Rows) -> bool {
-        self.keeps_sparse(rows) && (self.is_learned() || (self.is_linear() && super::is_open(self)))
+    pub(super) fn tunes_sparse(&self, rows: Rows, schema: Option<&Schema>) -> bool {
+        let is_text = || {
+            matches!(self.scale, Scale::Auto | Scale::None) && text_scale(rows, schema).is_some()
+        };
+        match self.is_linear() {
+            true => super::is_open(self) && (self.keeps_sparse(rows) || is_text()),
+            false => self.is_learned() && self.keeps_sparse(rows),
+        }
     }
 
     /// The parameters that a search starts from on these rows. If they stay sparse, the kernel
-    /// `auto` is the linear model, whose classes each face the rest.
-    pub(crate) fn searching(&self, rows: Rows) -> Self {
-        match self.tunes_sparse(rows) {
-            true => self
-                .clone()
-                .kernel(Kernel::Linear)
-                .multiclass(Multiclass::Rest),
-            false => self.clone(),
+    /// `auto` is the linear model, whose classes by default each face the rest.
+    pub(crate) fn searching(&self, rows: Rows, schema: Option<&Schema>) -> Self {
+        if !self.tunes_sparse(rows, schema) {
+            return self.for_rows(rows, schema);
+        }
+        let linear = self.clone().kernel(Kernel::Linear);
+        let linear = linear.multiclass(self.multiclass.or(Multiclass::Rest));
+        // A linear model that is given all its penalties is only calibrated.
+        match super::is_open(&linear) {
+            true => linear,
+            false => linear.for_rows(rows, schema),
         }
     }
 }
@@ -59,13 +73,18 @@ struct Candidate {
 
 pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Chosen> {
     let data = &rows.data;
-    let scales = if given.scale == Scale::Standard {
-        &SCALES[..]
-    } else {
-        &[given.scale]
+    let scales = match given.scale {
+        Scale::Auto if text_scale(data.rows(), None).is_some() => &SCALES[..2],
+        Scale::Auto => &SCALES[..],
+        typed => &[typed],
     };
     let count = if data.len() > 2000 { 3 } else { 5 };
-    let folds: Vec<Fold> = rows.folds(given.seed, (count, count), usize::MAX, &[]);
+    // The other metrics may rest on the few rows of a rare class.
+    let used = match metric {
+        Metric::Accuracy => (HELD_OUT_ROWS * count).div_ceil(data.len()).min(count),
+        _ => count,
+    };
+    let folds: Vec<Fold> = rows.folds(given.seed, (used, count), usize::MAX, &[]);
     let meter = &data.meter("tuning", scales.len() + MOST_STEPS);
     let trial = |params: &Params| {
         let loose = params.clone().tolerance(params.tolerance.max(TOLERANCE));
@@ -83,47 +102,52 @@ pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Ch
         })
     };
     let start = |scale: Scale| {
-        let square = if scale.has_unit_rows() {
-            1.0
-        } else {
-            mean_square(data.rows())
+        let square = match scale {
+            Scale::None => mean_square(data.rows()),
+            Scale::Standard => data.rows().width().next_power_of_two() as f64,
+            _ => 1.0,
         };
         given
             .clone()
             .scale(scale)
-            .with_penalties(keeping_given(0.25, 0.5 * rows.unit * square))
+            .with_penalties(keeping_given(1.0, rows.unit * square))
     };
     if folds.is_empty() {
         return Ok(Chosen::untested(&start(scales[0]), None));
     }
     let rules = given.rule.map_or(Rule::ALL.to_vec(), |rule| vec![rule]);
     let (mut best, mut candidates) = (None::<Candidate>, 0);
-    let mut offer = |trial: &Trial, params: &Params, path: &[Penalties]| -> Result<Params> {
-        meter.advance(1)?;
-        for (index, held_out) in trial.run(path, &rules)?.into_iter().enumerate() {
-            candidates += 1;
-            let merit = judge::merit(&held_out, metric)?;
-            // The start suits most text, so it yields only to a gain of half a standard error.
-            let share = merit.abs().min(1.0);
-            let noise = 0.5 * (share * (1.0 - share) / held_out.truth.len() as f64).sqrt();
-            if best
-                .as_ref()
-                .is_none_or(|best| merit > best.merit + noise + 1e-12)
-            {
-                let params = params.clone().with_penalties(path[index / rules.len()]);
-                let params = params.rule(rules[index % rules.len()]);
-                best = Some(Candidate {
-                    params,
-                    merit,
-                    held_out,
-                });
+    let mut offer =
+        |outcomes: Vec<HeldOut>, params: &Params, path: &[Penalties]| -> Result<Params> {
+            meter.advance(1)?;
+            for (index, held_out) in outcomes.into_iter().enumerate() {
+                candidates += 1;
+                let merit = judge::merit(&held_out, metric)?;
+                // The start suits most text, so it yields only to a gain of half a standard error.
+                let share = merit.abs().min(1.0);
+                let noise = 0.5 * (share * (1.0 - share) / held_out.truth.len() as f64).sqrt();
+                if best
+                    .as_ref()
+                    .is_none_or(|best| merit > best.merit + noise + 1e-12)
+                {
+                    let params = params.clone().with_penalties(path[index / rules.len()]);
+                    let params = params.rule(rules[index % rules.len()]);
+                    best = Some(Candidate {
+                        params,
+                        merit,
+                        held_out,
+                    });
+                }
             }
-        }
-        Ok(best.as_ref().map_or(params, |best| &best.params).clone())
-    };
+            Ok(best.as_ref().map_or(params, |best| &best.params).clone())
+        };
     let mut leader = start(scales[0]);
-    for params in scales.iter().copied().map(start) {
-        leader = offer(&trial(&params)?, &params, &[params.penalties()])?;
+    let outcomes = parallel::map(scales.len(), usize::MAX, |index| {
+        let params = start(scales[index]);
+        trial(&params)?.run(&[params.penalties()], &rules)
+    });
+    for (params, outcomes) in scales.iter().copied().map(start).zip(outcomes) {
+        leader = offer(outcomes?, &params, &[params.penalties()])?;
     }
     let (trial, mut tried) = (trial(&leader)?, vec![leader.penalties()]);
     for _ in 0..MOST_STEPS {
@@ -135,7 +159,11 @@ pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Ch
             }
         }
         if tried.len() > known {
-            leader = offer(&trial, &leader, &tried[known..])?;
+            leader = offer(
+                trial.run(&tried[known..], &rules)?,
+                &leader,
+                &tried[known..],
+            )?;
         }
     }
     meter.advance(MOST_STEPS)?;

@@ -31,16 +31,17 @@ impl Params {
     pub fn fit_path(&self, data: &Dataset, path: &[Penalties]) -> Result<Vec<Model>> {
         (path.iter()).try_for_each(|&penalties| self.clone().with_penalties(penalties).check())?;
         let data = self.admit(data)?;
-        let (map, data) = self.within_window(None, &data, true)?;
-        let (map, store) = Store::on(self, map.as_ref(), &data)?;
-        Model::solve_path(self, (&map, &store), &data, Algorithm::of(self), path)
+        let params = &self.for_rows(data.rows(), data.schema);
+        let (map, data) = params.within_window(None, &data, true)?;
+        let (map, store) = Store::on(params, map.as_ref(), &data)?;
+        Model::solve_path(params, (&map, &store), &data, Algorithm::of(self), path)
     }
 
     /// The scaler and landmarks that [`fit`](Self::fit) would take from `data`.
     ///
     /// With the paper's kernels, the landmarks for a smaller count are the first of those for a larger one.
     pub fn feature_map(&self, data: &Dataset) -> Result<FeatureMap> {
-        self.map_of(&*self.admit(data)?)
+        (self.for_rows(data.rows(), data.schema)).map_of(&*self.admit(data)?)
     }
 
     fn map_of(&self, data: &Dataset) -> Result<FeatureMap> {
@@ -60,6 +61,12 @@ impl Params {
         data: &Dataset,
         needs_two: bool,
     ) -> Result<Model> {
+        let mut params = self.clone();
+        if let Some(map) = map {
+            let kernel = self.for_map(map).kernel;
+            (params.kernel, params.scale) = (kernel, map.scaler().scale);
+        }
+        let params = &params.for_rows(data.rows(), data.schema);
         if self.auto_window && map.is_none() {
             if data.rows().stays_sparse() {
                 return Err(Error::TooWide(
@@ -70,10 +77,10 @@ impl Params {
             }
             return data
                 .check_classes(needs_two)
-                .and_then(|()| Model::start_auto(self, data));
+                .and_then(|()| Model::start_auto(params, data));
         }
-        let (map, data) = self.within_window(map, data, needs_two)?;
-        Model::fit(self, map.as_ref(), &data, Algorithm::of(self))
+        let (map, data) = params.within_window(map, data, needs_two)?;
+        Model::fit(params, map.as_ref(), &data, Algorithm::of(self))
     }
 
     /// The rows that a window keeps. If it drops any, the map is still that of them all.

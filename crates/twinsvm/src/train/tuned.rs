@@ -35,6 +35,7 @@ pub struct Search {
     params: Params,
     goal: Goal,
     calibrates: bool,
+    is_fixed: bool,
 }
 
 impl Default for Search {
@@ -50,16 +51,27 @@ impl Search {
             params: params.for_search(),
             goal: Goal::default(),
             calibrates: false,
+            is_fixed: false,
         }
     }
 
-    /// A search that tunes nothing: it gives the model of [`Params::fit`], with probabilities, for
-    /// rows of `width` numbers.
-    pub fn fixed(params: Params, width: usize) -> Self {
-        let mut params = params.completed();
-        params.kernel = Some(params.kernel.unwrap_or_default());
-        params.gamma = params.kernel_function(width).map(kernels::Kernel::gamma);
-        Self::new(params).probability(true)
+    /// A search that tunes nothing: it gives the model of [`Params::fit`], with probabilities.
+    pub fn fixed(params: Params) -> Self {
+        let kernel = params.kernel.unwrap_or_default();
+        Self {
+            is_fixed: true,
+            ..Self::new(params.kernel(kernel)).probability(true)
+        }
+    }
+
+    /// The parameters that a search of these rows starts from.
+    fn params_for(&self, rows: Rows, schema: Option<&Schema>) -> Params {
+        if !self.is_fixed {
+            return self.params.searching(rows, schema);
+        }
+        let mut params = self.params.for_rows(rows, schema).completed();
+        params.gamma = (params.kernel_function(rows.width())).map(kernels::Kernel::gamma);
+        params
     }
 
     /// What to aim at. Default: accuracy, or balanced accuracy if the classes are balanced.
@@ -104,7 +116,10 @@ impl Search {
         let params = &self.params;
         params.admit(data)?.check_classes(true)?;
         if !self.has_work() {
-            return Ok(Tuned::nothing(params, &self.goal));
+            return Ok(Tuned::nothing(
+                &self.params_for(data.rows(), data.schema),
+                &self.goal,
+            ));
         }
         data.rows().check_finite()?;
         // A non-zero costs a search about as much as four dense values.
@@ -144,11 +159,12 @@ impl Search {
         let sample = self.params.admit(sample)?;
         sample.check_classes(true)?;
         self.check_rows(rows, sample.rows(), sample.classes().len())?;
+        let params = &self.params_for(sample.rows(), sample.schema);
         if !self.has_work() {
-            return Ok(Tuned::nothing(&self.params, &self.goal));
+            return Ok(Tuned::nothing(params, &self.goal));
         }
         check_costs(&self.goal.costs, sample.classes())?;
-        search::tune(&self.params, &self.goal, &sample, rows, splits)
+        search::tune(params, &self.goal, &sample, rows, splits)
     }
 
     /// Chooses parameters, and fits a model with them to all the rows.
@@ -167,7 +183,7 @@ impl Search {
 
     /// Refuses a fit to `rows` rows like `sample` that would not fit in memory.
     pub fn check_rows(&self, rows: usize, sample: Rows, classes: usize) -> Result<()> {
-        match self.params.searching(sample) {
+        match self.params_for(sample, None) {
             params if params.is_linear() => params
                 .form(Size::new(sample.width(), classes, rows).like(sample))
                 .map(drop),

@@ -62,7 +62,7 @@ fn probabilities_are_near_the_truth_and_agree_with_scores_and_labels() {
             Search::default(),
             Search::new(linear(Method::Ilstsvm)).metric(Metric::LogLoss),
             Search::new(linear(Method::Lstsvm).multiclass(Multiclass::Rest)).metric(Metric::Auc),
-            Search::fixed(Params::default().landmarks(40.into()), 2),
+            Search::fixed(Params::default().landmarks(40.into())),
         ];
         for search in searches {
             let model = search.fit(&train.data()).unwrap();
@@ -88,7 +88,7 @@ fn calibrating_the_papers_models_changes_no_score_even_where_votes_go_round() {
     ] {
         let (plain, calibrated) = (
             table.fit(&params),
-            Search::fixed(params, 2).fit(&table.data()).unwrap(),
+            Search::fixed(params).fit(&table.data()).unwrap(),
         );
         assert!(matches!(
             plain.probabilities(table.rows()),

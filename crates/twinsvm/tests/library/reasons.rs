@@ -76,12 +76,9 @@ fn a_linear_effect_is_the_mean_loss_of_lead_over_the_column() {
     let table = drawn(3, 3000, |x| {
         (1.5 * (x[2] + 1.0) + 0.3 * x[5]).clamp(0.0, 2.0) as i32
     });
-    let model = Search::fixed(
-        linear(Method::Ilstsvm).multiclass(twinsvm::Multiclass::Rest),
-        6,
-    )
-    .fit(&table.data())
-    .unwrap();
+    let model = Search::fixed(linear(Method::Ilstsvm).multiclass(twinsvm::Multiclass::Rest))
+        .fit(&table.data())
+        .unwrap();
     let row = [0.0, 0.1, 0.8, 0.3, -0.2, 0.5];
     let scores = model.scores(&[row]).unwrap();
     let mut order = [0, 1, 2];

@@ -80,18 +80,13 @@ fn sparse_and_dense_rows_give_the_same_planes() {
     let weights: Vec<f64> = (0..150).map(|row| f64::from(row % 4)).collect();
     let sparse = Texts::new(150, WIDE, 3, 1);
     let dense = sparse.expanded();
-    for (method, ridge, within) in [
-        (Method::Ilstsvm, 2.0, 1e-5),
-        (Method::Lstsvm, 0.0, 1e-5),
-        (Method::Wlstsvm, 0.0, 1e-4),
-        (Method::Twsvm, 2.0, 1e-4),
+    for (method, ridge) in [
+        (Method::Ilstsvm, 2.0),
+        (Method::Lstsvm, 0.0),
+        (Method::Wlstsvm, 0.0),
+        (Method::Twsvm, 2.0),
     ] {
         for scale in [Scale::None, Scale::Standard] {
-            // Standardised rows fit all but exactly, and the hinge's gap then stalls near 1e-7.
-            let (tolerance, within) = match (method, scale) {
-                (Method::Twsvm, Scale::Standard) => (1e-6, 1e-3),
-                _ => (1e-10, within),
-            };
             for &multiclass in Multiclass::ALL {
                 let params = linear(method)
                     .ridge(ridge)
@@ -100,7 +95,7 @@ fn sparse_and_dense_rows_give_the_same_planes() {
                     .multiclass(multiclass);
                 let params = params
                     .balanced(scale == Scale::None)
-                    .tolerance(tolerance)
+                    .tolerance(1e-10)
                     .max_passes(20_000);
                 let [ours, theirs] = [&sparse, &dense].map(|texts| {
                     params
@@ -112,7 +107,7 @@ fn sparse_and_dense_rows_give_the_same_planes() {
                     ours.report().converged && ours.report().passes > 0,
                     "{what:?}"
                 );
-                assert_near(&coefficients(&ours), &coefficients(&theirs), within, what);
+                assert_near(&coefficients(&ours), &coefficients(&theirs), 1e-5, what);
                 let [a, b] = [&sparse, &dense].map(|texts| ours.scores(texts.rows.rows()).unwrap());
                 assert_near(&a, &b, 1e-10, what);
             }
@@ -128,6 +123,7 @@ fn with_more_rows_than_columns_too() {
         (Method::Ilstsvm, 0.5),
         (Method::Lstsvm, 0.0),
         (Method::Wlstsvm, 0.0),
+        (Method::Twsvm, 0.5),
     ] {
         let params = linear(method)
             .ridge(ridge)
@@ -137,7 +133,7 @@ fn with_more_rows_than_columns_too() {
         assert_near(
             &coefficients(&ours),
             &coefficients(&theirs),
-            1e-3,
+            1e-5,
             (method, ours.report()),
         );
     }
@@ -320,7 +316,7 @@ fn the_tuned_default_needs_no_options() {
             })
         };
         let found = (0..40).filter(is_own_word).count();
-        assert!(found > 20, "{found} with {:?}", model.params().kernel);
+        assert!(found > 30, "{found} with {:?}", model.params().kernel);
         // An effect is the lead that the row loses without the word.
         let mut row = fresh.rows.rows().row(0, &mut Vec::new()).to_vec();
         let scores = |row: &[f64]| model.scores(Rows::new(row, 50_000).unwrap()).unwrap();
@@ -334,6 +330,114 @@ fn the_tuned_default_needs_no_options() {
             1e-9,
             "effect",
         );
+    }
+}
+
+#[test]
+fn a_search_keeps_a_typed_scale_and_scheme() {
+    let texts = Texts::new(300, WIDE, 3, 14);
+    let typed = Params::default().scale(Scale::Standard);
+    let model = Search::new(typed.multiclass(Multiclass::Pairs))
+        .fit(&texts.data())
+        .unwrap();
+    let params = model.params();
+    assert_eq!(
+        (params.kernel, params.scale, params.multiclass),
+        (Some(Kernel::Linear), Scale::Standard, Multiclass::Pairs)
+    );
+    assert_eq!(model.planes().len(), 6);
+}
+
+#[test]
+fn fixed_defaults_suit_text_however_it_is_stored() {
+    let (texts, fresh) = (Texts::new(300, 3000, 3, 15), Texts::new(300, 3000, 3, 16));
+    let params = Params::default().kernel(Kernel::Linear);
+    let typed = params.clone().c(1.0).ridge(1.0).scale(Scale::Tfidf);
+    let expected = typed
+        .multiclass(Multiclass::Rest)
+        .fit(&texts.data())
+        .unwrap();
+    assert!(expected.evaluate(&fresh.data()).unwrap().accuracy() > 0.95);
+    for data in [texts.data(), texts.expanded().data()] {
+        let [mut sum, mut part] = [(); 2].map(|()| Accumulator::new(&params, None).unwrap());
+        part.push(&data).unwrap();
+        sum.merge(&part).unwrap();
+        for model in [
+            params.fit(&data),
+            params.start_stream(&data),
+            Search::fixed(params.clone()).fit(&data),
+            sum.finish(),
+        ] {
+            assert_eq!(model.unwrap().planes(), expected.planes());
+        }
+    }
+    let kernel = Params::default().fit(&texts.data()).unwrap();
+    assert!(kernel.evaluate(&fresh.data()).unwrap().accuracy() > 0.95);
+}
+
+#[test]
+fn a_wide_table_is_not_taken_for_text() {
+    // An income that says nothing, an age that decides, and a one-hot code.
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(17);
+    let (mut rows, mut labels) = (OwnedRows::new(WIDE, true), Vec::new());
+    for _ in 0..6000 {
+        let values = [rng.random_range(1000..90_000), rng.random_range(20..80), 1].map(f64::from);
+        let columns = [0, 1, rng.random_range(2..WIDE as u32)];
+        rows.extend(Rows::sparse(&[0, 3], &columns, &values, WIDE).unwrap());
+        labels.push(usize::from(values[1] >= 50.0));
+    }
+    let table = Texts { rows, labels };
+    let (train, test) = (table.part(0..5000), table.part(5000..6000));
+    let fixed = Params::default()
+        .kernel(Kernel::Linear)
+        .fit(&train)
+        .unwrap();
+    assert_eq!(fixed.params().scale, Scale::Standard);
+    let tuned = Search::default().fit(&train).unwrap();
+    assert!(tuned.evaluate(&test).unwrap().accuracy() > 0.9);
+}
+
+#[test]
+fn solving_by_rows_gives_the_dense_planes_and_a_true_gap() {
+    for classes in [2, 11, 25] {
+        let texts = Texts::new(200, WIDE, classes, 18);
+        let weights: Vec<f64> = (0..200).map(|row| f64::from(1 + row % 3)).collect();
+        let params = linear(Method::Ilstsvm).ridge(16.0).scale(Scale::None);
+        let params = params.multiclass(Multiclass::Rest);
+        let fit = |params: &Params, texts: &Texts| {
+            params
+                .fit(&texts.data().with_weights(&weights).unwrap())
+                .unwrap()
+        };
+        let (exact, ours) = (fit(&params, &texts.expanded()), fit(&params, &texts));
+        let tight = fit(&params.clone().tolerance(1e-18), &texts);
+        assert!(tight.report().converged, "{:?}", tight.report());
+        assert_near(&coefficients(&tight), &coefficients(&exact), 1e-8, classes);
+        let objective = |model: &Model| {
+            let (planes, values) = (
+                model.planes(),
+                model.plane_values(texts.rows.rows()).unwrap(),
+            );
+            let loss = |row: usize| match values[row * planes.len()] {
+                f if planes[0].class == texts.labels[row] as i64 => weights[row] * f * f,
+                f => 0.25 * weights[row] * (f + 1.0).powi(2),
+            };
+            let penalty: f64 = planes[0]
+                .w
+                .iter()
+                .chain([&planes[0].b])
+                .map(|w| w * w)
+                .sum();
+            (0..200).map(loss).sum::<f64>() + 16.0 * penalty
+        };
+        let excess = 1.0 - objective(&exact) / objective(&ours);
+        let gap = ours.report().duality_gap.unwrap();
+        assert!(
+            0.0 < excess && excess <= gap && gap <= 1e-4,
+            "{excess} {gap}"
+        );
+        let short = fit(&params.max_passes(3), &texts).report();
+        assert_eq!((short.converged, short.passes), (false, 3));
     }
 }
 
@@ -409,7 +513,7 @@ fn files_follow_the_non_zeros() {
         let model = params.fit(&texts.data()).unwrap();
         let bytes = model.to_bytes();
         assert!(
-            bytes.len() < 150 * texts.rows.rows().stored(),
+            bytes.len() < 100 * texts.rows.rows().stored(),
             "{}",
             bytes.len()
         );

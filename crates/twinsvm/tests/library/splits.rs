@@ -54,7 +54,7 @@ fn splits_follow_their_rows_into_the_sample() {
         train: (0..24_000).collect(),
         test: (24_000..30_000).collect(),
     };
-    let search = Search::fixed(Params::default().kernel(Kernel::Linear), 1);
+    let search = Search::fixed(Params::default().kernel(Kernel::Linear));
     let tuned = search.tune_with_splits(&Table::new(&rows, &labels).data(), Some(&[split]));
     assert_eq!(tuned.unwrap().score, Some(0.0));
 }
