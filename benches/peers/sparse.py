@@ -95,8 +95,14 @@ def tune(counts: Counts) -> Race:
 
 
 def predict(counts: Counts) -> Race:
-    split = weighted(counts)
-    return races.predict(model(), LinearSVC(), split, split.X)
+    X, fitting = weighted(counts).X, fit(counts)
+    ours, peer = fitting.ours(), fitting.peer()
+    return Race(
+        fitting.peer_name,
+        partial(ours.predict, X),
+        partial(peer.predict, X),
+        lambda *_: fitting.agree(ours, peer),
+    )
 
 
 @contextmanager

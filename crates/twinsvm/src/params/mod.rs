@@ -37,8 +37,9 @@ pub struct Params {
     /// The same for the second plane.
     pub c2: Option<f64>,
     /// The first plane's ridge. Default: for ILSTSVM and SMI-ILSTSVM, ½ if linear, but 1 on rows
-    /// of length 1, and else ⅛; for the other methods 0. With [`Kernel::Auto`] it multiplies the ridge that was learned with
-    /// the map, which is also the default and what stands in for 0.
+    /// of length 1, and else ⅛; for the other methods 0, but 1 for linear TWSVM on such rows.
+    /// With [`Kernel::Auto`] it multiplies the ridge that was learned with the map, which is also
+    /// the default and what stands in for 0.
     pub c3: Option<f64>,
     /// The second plane's ridge.
     pub c4: Option<f64>,
@@ -162,7 +163,10 @@ impl Params {
         } else {
             (0.25, 0.125)
         };
-        let ridge = if self.method.has_ridge() { ridge } else { 0.0 };
+        // Text has more columns than rows, and there the bare hinge has no one best plane.
+        let is_text = self.is_linear() && self.scale.has_unit_rows();
+        let has_ridge = self.method.has_ridge() || (is_text && self.method == Method::Twsvm);
+        let ridge = if has_ridge { ridge } else { 0.0 };
         self.penalties_or(Penalties {
             c1: c,
             c2: c,

@@ -13,7 +13,8 @@ use crate::calibration::HeldOut;
 use crate::features::{Census, text_scale};
 use crate::schema::Schema;
 use crate::{
-    Dataset, Kernel, Metric, Multiclass, OwnedRows, Params, Penalties, Result, Rows, Rule, Scale,
+    Dataset, Kernel, Method, Metric, Multiclass, OwnedRows, Params, Penalties, Result, Rows, Rule,
+    Scale,
 };
 
 /// Only the first two are tried on text.
@@ -22,6 +23,8 @@ const SCALES: [Scale; 4] = [Scale::Tfidf, Scale::Unit, Scale::None, Scale::Stand
 const STEPS: [(f64, f64); 4] = [(0.25, 1.0), (4.0, 1.0), (1.0, 2.0), (1.0, 0.5)];
 /// No more folds are used than hold out this many rows.
 const HELD_OUT_ROWS: usize = 1500;
+/// A lead is narrow if it is under this share of the median.
+const NARROW_LEAD: f64 = 1.0 / 3.0;
 const MOST_STEPS: usize = 6;
 /// Scores need no more, and each tenfold costs passes.
 const TOLERANCE: f64 = 1e-2;
@@ -93,7 +96,8 @@ pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Ch
         })
     };
     let keeping_given = |c: f64, ridge: f64| {
-        let ridge = if given.method.has_ridge() { ridge } else { 0.0 };
+        let takes_ridge = given.method.has_ridge() || given.method == Method::Twsvm;
+        let ridge = if takes_ridge { ridge } else { 0.0 };
         given.penalties_or(Penalties {
             c1: c,
             c2: c,
@@ -122,10 +126,13 @@ pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Ch
             meter.advance(1)?;
             for (index, held_out) in outcomes.into_iter().enumerate() {
                 candidates += 1;
-                let merit = judge::merit(&held_out, metric)?;
-                // The start suits most text, so it yields only to a gain of half a standard error.
+                // The start suits most text, so it yields only to a share of a standard error.
+                let (merit, errors) = match metric {
+                    Metric::Accuracy => (soft_accuracy(&held_out), 0.1),
+                    _ => (judge::merit(&held_out, metric)?, 0.5),
+                };
                 let share = merit.abs().min(1.0);
-                let noise = 0.5 * (share * (1.0 - share) / held_out.truth.len() as f64).sqrt();
+                let noise = errors * (share * (1.0 - share) / held_out.truth.len() as f64).sqrt();
                 if best
                     .as_ref()
                     .is_none_or(|best| merit > best.merit + noise + 1e-12)
@@ -175,6 +182,26 @@ pub(super) fn tune(given: &Params, metric: Metric, rows: &Distinct) -> Result<Ch
     })
 }
 
+/// Accuracy in which a narrow win or loss counts in part. Good candidates differ in few rows, and
+/// this tells them apart with less noise.
+fn soft_accuracy(held_out: &HeldOut) -> f64 {
+    let lead = |(margins, &truth): (&[f64], &u32)| {
+        let (before, from) = margins.split_at(truth as usize);
+        let rivals = before.iter().chain(&from[1..]).copied();
+        from[0] - rivals.fold(f64::MIN, f64::max)
+    };
+    let rows = held_out.margins.chunks_exact(held_out.classes);
+    let leads: Vec<f64> = rows.zip(&held_out.truth).map(lead).collect();
+    let mut sizes: Vec<f64> = leads.iter().map(|lead| lead.abs()).collect();
+    let median = *sizes
+        .select_nth_unstable_by(leads.len() / 2, f64::total_cmp)
+        .1;
+    let narrow = (NARROW_LEAD * median).max(f64::MIN_POSITIVE);
+    let credit = |(lead, weight): (&f64, &f64)| weight * (lead / narrow).clamp(-1.0, 1.0);
+    let total: f64 = leads.iter().zip(&held_out.weights).map(credit).sum();
+    0.5 + 0.5 * total / held_out.weights.iter().sum::<f64>()
+}
+
 /// The mean squared length of a row, as a power of two.
 fn mean_square(rows: Rows) -> f64 {
     let mut sum = 0.0;
@@ -184,5 +211,22 @@ fn mean_square(rows: Rows) -> f64 {
         mean.log2().round().exp2()
     } else {
         1.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn narrow_leads_count_in_part() {
+        // Leads of 6, 6, −6, 1 and 0, where narrow is under 2.
+        let held_out = HeldOut {
+            classes: 2,
+            margins: vec![3.0, -3.0, -3.0, 3.0, 3.0, -3.0, -0.5, 0.5, 0.0, 0.0],
+            truth: vec![0, 1, 1, 1, 0],
+            weights: vec![1.0, 1.0, 1.0, 4.0, 1.0],
+        };
+        assert_eq!(soft_accuracy(&held_out), (1.0 + 1.0 + 3.0 + 0.5) / 8.0);
     }
 }

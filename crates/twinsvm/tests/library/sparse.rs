@@ -138,6 +138,7 @@ fn with_more_rows_than_columns_too() {
         );
     }
     let model = linear(Method::Twsvm)
+        .ridge(0.0)
         .scale(Scale::Tfidf)
         .fit(&sparse.data())
         .unwrap();
@@ -370,6 +371,15 @@ fn fixed_defaults_suit_text_however_it_is_stored() {
         ] {
             assert_eq!(model.unwrap().planes(), expected.planes());
         }
+    }
+    let hinge = params.method(Method::Twsvm);
+    for model in [
+        hinge.fit(&texts.data()),
+        Search::new(hinge).fit(&texts.data()),
+    ] {
+        let model = model.unwrap();
+        assert!(model.report().converged && model.params().penalties().c3 > 0.0);
+        assert!(model.evaluate(&fresh.data()).unwrap().accuracy() > 0.95);
     }
     let kernel = Params::default().fit(&texts.data()).unwrap();
     assert!(kernel.evaluate(&fresh.data()).unwrap().accuracy() > 0.95);
