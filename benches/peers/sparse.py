@@ -138,7 +138,8 @@ def other_work(key: str, counts: Counts) -> list[Entry]:
 RACES = [
     Entry("19", "Sparse fit, 200,000 × 50,000, 50 non-zeros a row", 2, partial(fit, two_topics)),
     Entry("20", "Sparse fit, 3,000 × 60,000 in 20 classes", 5, partial(fit, newsgroups)),
-    *other_work("19", two_topics),
+    # Tuning is not raced here, as it would only repeat the peer's long fit.
+    *other_work("19", two_topics)[1:],
     *other_work("20", newsgroups),
 ]
 
