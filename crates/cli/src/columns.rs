@@ -118,6 +118,7 @@ impl ColumnOptions {
             params: params.clone(),
             weight: self.weight.clone(),
             unlabelled: false,
+            stream: false,
             roles: None,
         }
     }

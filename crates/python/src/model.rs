@@ -11,7 +11,7 @@ use twinsvm::schema::{Role, Schema};
 use twinsvm::{Dataset, Label, Rows};
 
 use crate::convert::{
-    Batch, Floats, Matrix, core_error, label_to, labels_to, rows_to, value_error,
+    Batch, Floats, Matrix, core_error, label_from, label_to, labels_to, rows_to, value_error,
 };
 use crate::threads::Shared;
 use crate::{params, table, threads};
@@ -184,6 +184,38 @@ impl Model {
             .write(py)
             .set_class_weights(weights)
             .map_err(core_error)
+    }
+
+    fn announce(&self, py: Python, classes: Vec<Bound<PyAny>>) -> PyResult<()> {
+        let classes = classes.iter().map(label_from).collect::<PyResult<_>>()?;
+        self.0.write(py).announce(classes);
+        Ok(())
+    }
+
+    fn announced(&self, py: Python) -> PyResult<Classes> {
+        labels_to(py, self.read(py).announced())
+    }
+
+    fn has_open_columns(&self, py: Python) -> bool {
+        !self.read(py).open_columns().is_empty()
+    }
+
+    /// A copy with a place for every value of a table, if this stream lacks any.
+    fn admitting(
+        &self,
+        py: Python,
+        names: Option<Vec<String>>,
+        columns: Vec<table::Values>,
+        jobs: Option<isize>,
+    ) -> PyResult<Option<Self>> {
+        let (model, frame) = (&*self.read(py), table::frame(names.as_deref(), &columns)?);
+        let wider = threads::run(py, jobs, usize::MAX, |_| Ok(frame.admitted_by(model)))?;
+        Ok(wider.map_err(value_error)?.map(Self::from))
+    }
+
+    fn with_more_columns(&self, py: Python, count: usize, jobs: Option<isize>) -> PyResult<Self> {
+        let model = &*self.read(py);
+        threads::run(py, jobs, usize::MAX, |_| model.with_more_columns(count)).map(Self::from)
     }
 
     fn learn(&self, py: Python, batch: Batch, jobs: Option<isize>) -> PyResult<()> {

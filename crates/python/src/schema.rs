@@ -58,12 +58,13 @@ impl Schema {
         label: &str,
         columns: Vec<Values>,
         classes: PyReadonlyArray1<i64>,
+        is_stream: bool,
         jobs: Jobs,
     ) -> PyResult<(Self, Vec<String>, Floats<'py>)> {
         let (py, params, classes) = (settings.py(), params::read(settings)?, classes.as_slice()?);
         let frame = frame(names.as_deref(), &columns)?;
         let survey = || {
-            let (schema, notes) = frame.survey(label, classes, &params)?;
+            let (schema, notes) = frame.survey_as(label, classes, &params, is_stream)?;
             frame.encode(&schema).map(|rows| (schema, notes, rows))
         };
         let (schema, notes, rows) =

@@ -18,7 +18,9 @@ def test_rivers_evaluator_sees_the_answers_of_predict_then_learn():
     assert ours > 0.89
 
 
-@pytest.mark.parametrize("estimator", [None, ILSTSVM(kernel="linear", window=300)])
+@pytest.mark.parametrize(
+    "estimator", [None, ILSTSVM(kernel="linear", window=300), ILSTSVM(landmarks=100)]
+)
 def test_a_pipeline_whose_features_appear_as_it_goes(estimator):
     rng = np.random.default_rng(0)
     words = [str(rng.integers(2 + row // 200)) for row in range(1000)]
@@ -35,8 +37,17 @@ def test_a_refused_row_changes_nothing():
     model = TwinSVMClassifier(ILSTSVM(kernel="linear"))
     assert (model.predict_one({"a": 1}), model.predict_proba_one({"a": 1})) == (None, {})
     model.learn_one({"a": 1}, "low")
-    with pytest.raises(ValueError, match="'b' is new"):
-        model.learn_one({"a": 1, "b": 2}, "high")
+    with pytest.raises(ValueError, match="finite"):
+        model.learn_one({"a": 1, "b": np.inf}, "high")
+    assert model.stream.n_features_in_ == 1
     with pytest.raises(ValueError, match="encode text first"):
         model.learn_one({"a": "word"}, "high")
     assert model.predict_proba_one({"a": 5}) == {"low": 1.0}
+
+
+def test_a_stream_that_has_let_its_rows_go_refuses_a_new_feature():
+    model = TwinSVMClassifier(ILSTSVM(kernel="linear"))
+    for row in range(300):
+        model.learn_one({"a": row}, row % 2)
+    with pytest.raises(ValueError, match="columns are fixed"):
+        model.learn_one({"a": 1, "b": 2}, 0)

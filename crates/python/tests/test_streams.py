@@ -128,7 +128,7 @@ def test_an_automatic_window_follows_a_drift_and_resumes_from_its_file(blobs, tm
     assert (answers == turned)[200:].mean() > 0.88
 
     shares = model.predict_proba(X)
-    assert_array_equal(shares, np.c_[loaded.predict_proba(X), np.zeros(600)])
+    assert_array_equal(shares, loaded.predict_proba(X))
     assert_array_equal(shares.argmax(axis=1), model.predict(X))
     assert log_loss(turned, shares[:, :3]) < 0.3
     assert not hasattr(ILSTSVM(), "predict_proba")
@@ -172,6 +172,69 @@ def test_an_announced_class_never_wins_before_it_has_rows():
     with pytest.raises(ValueError, match="y has 2, which is not in classes"):
         alone.partial_fit(X[:3], y[:3], classes=[0, 1])
     assert_array_equal(alone.fit(X[early], y[early]).classes_, range(9))
+
+
+@pytest.mark.parametrize("window", [None, "auto"])
+def test_announced_classes_are_saved(blobs, tmp_path, window):
+    X, y = blobs
+    model = ILSTSVM(window=window)
+    for rows in np.array_split(np.flatnonzero(y < 2), 4):
+        model.partial_fit(
+            X[rows], y[rows], classes=None if hasattr(model, "classes_") else [2, 1, 0]
+        )
+    for predict_only in (False, True):
+        model.save(tmp_path / "model", predict_only=predict_only)
+        loaded = twinsvm.load(tmp_path / "model")
+        assert_array_equal(loaded.classes_, [0, 1, 2])
+        assert_array_equal(loaded.decision_function(X), model.decision_function(X))
+
+
+def late_table(count):
+    """The class is in two columns, of which one is constant and one empty at first."""
+    rng = np.random.default_rng(0)
+    kind, size = rng.integers(6, size=count), rng.choice([50.0, 60.0], count)
+    X = pd.DataFrame(
+        {"kind": [f"k{k}" for k in kind], "size": size, "noise": rng.normal(size=count)}
+    )
+    X.loc[:9, "kind"], X.loc[:9, "size"] = "first", np.nan
+    return X, (kind % 2 == 1) & (size > 55)
+
+
+@pytest.mark.parametrize("params", [{}, {"window": 200}, {"window": "auto"}, {"kernel": "auto"}])
+def test_a_table_in_pieces_takes_in_late_categories_and_columns(params):
+    X, y = late_table(600)
+    model = ILSTSVM(**params).partial_fit(X[:1], y[:1])
+    for start in range(1, 400, 7):
+        model.partial_fit(X[start : start + 7], y[start : start + 7])
+    assert model.score(X[400:], y[400:]) > 0.99
+
+
+def test_a_widened_stream_equals_one_that_had_its_categories_from_the_start():
+    X, y = late_table(300)
+    X = X.drop(columns="size")
+    model = ILSTSVM().partial_fit(X[:10], y[:10])
+    before = model.decision_function(X)
+    with pytest.raises(ValueError, match="weight"):
+        model.partial_fit(X[10:], y[10:], sample_weight=-np.ones(290))
+    assert_array_equal(model.decision_function(X), before)
+    whole = ILSTSVM().partial_fit(X, y)
+    assert_allclose(
+        model.partial_fit(X[10:], y[10:]).decision_function(X),
+        whole.decision_function(X),
+        atol=1e-6,
+    )
+
+
+@pytest.mark.parametrize(("repeats", "width"), [(1, 3), (3, 203)])
+def test_a_text_column_stops_growing_and_its_rows_can_still_be_forgotten(repeats, width):
+    x = np.random.default_rng(0).normal(size=900)
+    X = pd.DataFrame({"name": [f"n{row // repeats}" for row in range(900)], "x": x})
+    X.loc[7, "name"] = None
+    model = ILSTSVM(kernel="linear").partial_fit(X[:5], x[:5] > 0)
+    for start in range(5, 900, 100):
+        model.partial_fit(X[start : start + 100], x[start : start + 100] > 0)
+    assert len(model.planes_[0].w) == width
+    assert model.forget(X[:800], x[:800] > 0).report_.rows == 100
 
 
 def test_a_stream_refuses_a_class_weight_that_can_match_no_label(blobs):

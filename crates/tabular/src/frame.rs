@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use twinsvm::schema::{Cell, Clues, Column, Conventions, Marks, Notation, Role, Schema};
-use twinsvm::{Params, Rows};
+use twinsvm::schema::{
+    Arrivals, Binding, Cell, Clues, Column, Conventions, Marks, Notation, Role, Schema,
+};
+use twinsvm::{Model, Params, Rows};
 
 use crate::error::{Error, Fault};
 use crate::format::layout::Declared;
@@ -145,6 +147,17 @@ impl<'a> Frame<'a> {
         classes: &[i64],
         params: &Params,
     ) -> Result<(Schema, Vec<String>), Error> {
+        self.survey_as(label, classes, params, false)
+    }
+
+    /// The same, for rows that may start a [`stream`](crate::Choices::stream).
+    pub fn survey_as(
+        &self,
+        label: &str,
+        classes: &[i64],
+        params: &Params,
+        is_stream: bool,
+    ) -> Result<(Schema, Vec<String>), Error> {
         if classes.len() != self.rows {
             let problem = format!("there are {} rows, but {} labels", self.rows, classes.len());
             return Err(Fault::new(problem).in_frame(&[]));
@@ -198,6 +211,7 @@ impl<'a> Frame<'a> {
             doubtful_line: None,
             marks: marks(),
             conventions: Conventions::default(),
+            is_stream,
             earlier: None,
         };
         infer::schema(&table, &profiles, &censuses, "a frame")
@@ -247,13 +261,39 @@ impl<'a> Frame<'a> {
             .map_err(|fault| fault.in_frame(&self.names))
     }
 
-    fn encoded(&self, schema: &Schema) -> Result<Vec<f64>, Fault> {
+    /// The stream with a place for every value of these rows, if it lacks any: see
+    /// [`Model::admitting`].
+    pub fn admitted_by(&self, model: &Model) -> Result<Option<Model>, Error> {
+        let (Some(schema), open) = (model.schema(), model.open_columns()) else {
+            return Ok(None);
+        };
+        let in_frame = |fault: Fault| fault.in_frame(&self.names);
+        let cells = |(column, values): (Option<usize>, &Values<'a>)| {
+            let column = column.filter(|column| open.contains(column))?;
+            Some((column, (0..self.rows).map(|row| values.cell(row)).collect()))
+        };
+        let binding = self.bind(schema).map_err(in_frame)?.into_iter();
+        let arrivals = Arrivals {
+            columns: binding.zip(&self.columns).filter_map(cells).collect(),
+            marks: marks(),
+            conventions: Conventions::default(),
+        };
+        model
+            .admitting(&arrivals)
+            .map_err(|cause| in_frame(Fault::new(cause)))
+    }
+
+    fn bind(&self, schema: &Schema) -> Result<Binding, Fault> {
         let binding = match self.names.iter().any(|name| !name.is_empty()) {
             true => schema.bind_names(&self.names),
             false => schema.bind_positions(self.columns.len()),
         };
+        binding.map_err(Fault::new)
+    }
+
+    fn encoded(&self, schema: &Schema) -> Result<Vec<f64>, Fault> {
         let mut bound: Vec<(usize, usize, Notation)> = Vec::new();
-        for (position, column) in binding.map_err(Fault::new)?.into_iter().enumerate() {
+        for (position, column) in self.bind(schema)?.into_iter().enumerate() {
             let Some((i, column)) = column.map(|i| (i, &schema.columns()[i])) else {
                 continue;
             };

@@ -18,6 +18,7 @@
 
 mod batch;
 mod error;
+mod follow;
 mod format;
 mod frame;
 mod infer;
@@ -31,6 +32,7 @@ mod table;
 
 pub use batch::Batch;
 pub use error::{Error, column_title};
+pub use follow::{Follower, Start};
 pub use frame::{Frame, Values};
 pub use infer::choices::Choices;
 pub use opening::Opening;

@@ -1,6 +1,6 @@
 //! The sizes beyond which a file is refused.
 
-pub(crate) use twinsvm::limits::CLASSES;
+pub(crate) use twinsvm::limits::{CLASSES, STREAM_CATEGORIES, WORD_BYTES};
 
 /// Bytes in one row, and in everything above the first row.
 pub(crate) const LINE_BYTES: usize = 32 << 20;
@@ -10,8 +10,8 @@ pub(crate) const FEATURES: usize = 200_000;
 pub(crate) const SPARSE_INDEX: usize = 4_000_000;
 /// Categories of a text column.
 pub(crate) const CATEGORIES: usize = 10_000;
-/// Bytes in the name of a category or class.
-pub(crate) const WORD_BYTES: usize = 4096;
+/// Rows of a pipe that a stream's columns are inferred from.
+pub(crate) const SURVEYED_ROWS: usize = 10_000;
 /// Numbers in a table that is held in memory whole.
 pub(crate) const LOADED_VALUES: usize = 1 << 30;
 /// How many times its own size a packed file may grow, once it is past [`PACKED_GRACE_BYTES`].

@@ -117,6 +117,11 @@ pub enum Error {
     /// The model has dropped its moments.
     #[error("this model is predict-only: it has no moments to update")]
     PredictOnly,
+    /// New columns for a model that cannot make its feature map again.
+    #[error(
+        "the model's columns are fixed; only a stream that holds its rows, as one with a window does, can take more"
+    )]
+    FixedColumns,
     /// A kernel needs its landmarks before rows can be summed.
     #[error("summing rows in pieces with a kernel needs a feature map: make one from a sample")]
     MapRequired,

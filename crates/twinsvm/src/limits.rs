@@ -9,3 +9,7 @@ pub use linalg_core::MODEST_WIDTH;
 pub const BYTES: u64 = 12 << 30;
 /// The most memory that a stream spends on inverses. Beyond it, it solves changed planes afresh.
 pub(crate) const INVERSE_BYTES: usize = 1 << 30;
+/// Categories that a stream adds to a text column.
+pub const STREAM_CATEGORIES: usize = 200;
+/// Bytes in the name of a category or class.
+pub const WORD_BYTES: usize = 4096;

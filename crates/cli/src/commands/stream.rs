@@ -1,5 +1,6 @@
 //! `twinsvm stream`
 
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -7,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::json;
-use tabular::{Batch, Choices, Labels, Table};
-use twinsvm::schema::{Column, Role, Schema};
+use tabular::{Batch, Choices, Follower, Start, Table};
+use twinsvm::schema::Schema;
 use twinsvm::{Label, Model, Params};
 
 use super::update::remember_spellings;
@@ -18,8 +19,6 @@ use crate::progress::Bar;
 use crate::store::{self, Claim};
 use crate::terminal::{counted, percent, print, printable, tell};
 
-/// The most rows of a pipe that its columns are inferred from.
-const SURVEYED_ROWS: usize = 10_000;
 /// The most rows whose answers are printed together.
 const SLICE_ROWS: usize = 1000;
 /// A slow pipe gets a checkpoint with its first row after this long.
@@ -74,10 +73,23 @@ impl Stream {
             store::check_distinct(output, &self.data)?;
         }
         let claim = self.output.as_deref().map(Claim::new).transpose()?;
-        let (mut table, schema, params, model) = self.open()?;
+        let (mut table, params, resumed) = self.open()?;
+        let (model, schema) = resumed.unzip();
+        let choices = Choices {
+            unlabelled: true,
+            stream: true,
+            ..self.columns.choices(&params)
+        };
+        let start = match &schema {
+            Some(schema) => Start::Model(schema),
+            None if self.data.is_file() => Start::File(&choices),
+            None => Start::Pipe(&choices),
+        };
+        let name = table.name().to_owned();
         let mut run = Run {
             options: &self,
-            schema: &schema,
+            name: &name,
+            noted: HashSet::new(),
             params,
             claim,
             model,
@@ -86,14 +98,13 @@ impl Stream {
             unsaved: 0,
             saved: Instant::now(),
         };
-        let name = table.name().to_owned();
-        let reading = table.read(&schema, Labels::Optional, |batch| run.take(batch, &name));
-        if let Some((model, reading)) = run.model.as_mut().zip(reading.as_ref().ok()) {
+        let reading = table.follow(start, &mut run);
+        if let Some((model, (_, reading))) = run.model.as_mut().zip(reading.as_ref().ok()) {
             remember_spellings(model, reading)?;
         }
         // Rows that have been answered are kept, however the stream ends.
         run.save()?;
-        let reading = reading.inspect_err(|_| {
+        let (schema, reading) = reading.inspect_err(|_| {
             if let Some((path, model)) = self.output.as_ref().zip(run.model.as_ref()) {
                 tell(
                     "note",
@@ -119,8 +130,8 @@ impl Stream {
         Ok(())
     }
 
-    /// The table, with the schema and parameters of a new stream or of the model that goes on.
-    fn open(&self) -> Result<(Table, Schema, Params, Option<Model>)> {
+    /// The table, the parameters, and the model that goes on with its schema, if there is one.
+    fn open(&self) -> Result<(Table, Params, Option<(Model, Schema)>)> {
         let (bar, header) = (Bar::new(), &self.columns.header);
         // The answers scrolling by show the progress.
         bar.hide();
@@ -146,32 +157,11 @@ impl Stream {
                 ),
             );
             let table = header.open(&self.data, Some(&schema), &bar)?;
-            return Ok((table, schema, params, Some(model)));
+            return Ok((table, params, Some((model, schema))));
         }
         let params = self.over(Params::default())?;
-        let is_file = self.data.is_file();
-        let mut table = header.open_as(&self.data, None, !is_file, &bar)?;
-        let choices = Choices {
-            unlabelled: true,
-            ..self.columns.choices(&params)
-        };
-        let survey = if is_file {
-            table.survey(&choices)?
-        } else {
-            table.survey_start(&choices, SURVEYED_ROWS)?
-        };
-        survey.notes.iter().for_each(|note| tell("note", note));
-        let is_text = |(_, column): (usize, &Column)| matches!(column.role, Role::Text { .. });
-        if !is_file && survey.schema.inputs().any(is_text) {
-            let rows = counted(survey.rows, "row");
-            tell(
-                "note",
-                &format!(
-                    "the categories are those of the first {rows}, and later ones are ignored"
-                ),
-            );
-        }
-        Ok((table, survey.schema, params, None))
+        let table = header.open_as(&self.data, None, !self.data.is_file(), &bar)?;
+        Ok((table, params, None))
     }
 
     /// `params`, with whatever was given in place of its own.
@@ -209,7 +199,9 @@ impl std::fmt::Display for Score {
 
 struct Run<'a> {
     options: &'a Stream,
-    schema: &'a Schema,
+    name: &'a str,
+    /// The notes so far, as a pipe is surveyed more than once.
+    noted: HashSet<String>,
     params: Params,
     claim: Option<Claim>,
     /// Absent until a row has a label.
@@ -221,9 +213,34 @@ struct Run<'a> {
     saved: Instant,
 }
 
-impl Run<'_> {
+impl Follower for Run<'_> {
+    type Error = anyhow::Error;
+
+    fn model(&mut self) -> &mut Option<Model> {
+        &mut self.model
+    }
+
+    fn note(&mut self, notes: &[String]) {
+        let new = notes.iter().filter(|&note| self.noted.insert(note.clone()));
+        new.for_each(|note| tell("note", note));
+    }
+
+    fn relearn(&mut self, schema: &Schema, rows: &Batch) -> Result<()> {
+        let rows = rows.labelled();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let data = rows.dataset_among(self.model.as_ref().map_or(&[], Model::classes))?;
+        match &mut self.model {
+            Some(model) => model.learn(&data)?,
+            None => self.model = Some(self.params.start_stream(&data.with_schema(schema)?)?),
+        }
+        Ok(())
+    }
+
     /// Answers a batch in slices that all have labels or all lack them, and stop at checkpoints.
-    fn take(&mut self, batch: &Batch, name: &str) -> Result<()> {
+    fn take(&mut self, schema: &Schema, batch: &Batch) -> Result<()> {
+        let name = self.name;
         let (every, mut start) = (self.options.checkpoint.get(), 0);
         while start < batch.len() {
             let labelled = batch.label(start).is_some();
@@ -232,12 +249,15 @@ impl Run<'_> {
             let len = alike.take(SLICE_ROWS.min(every - self.unsaved)).count();
             let slice = batch.slice(start..start + len);
             let answers = if labelled {
-                self.test_then_train(&slice)
+                self.test_then_train(schema, &slice)
             } else {
                 self.predict(&slice)
             };
             let line = slice.line(0).unwrap_or_default();
-            self.print(&answers.with_context(|| format!("{name}, in the rows from line {line}"))?)?;
+            self.print(
+                schema,
+                &answers.with_context(|| format!("{name}, in the rows from line {line}"))?,
+            )?;
             if self.unsaved == every || (self.unsaved > 0 && self.saved.elapsed() > CHECKPOINT_TIME)
             {
                 self.save()?;
@@ -250,7 +270,9 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
 
+impl Run<'_> {
     fn predict(&self, rows: &Batch) -> Result<Vec<Option<Label>>> {
         Ok(match &self.model {
             Some(model) => model
@@ -263,7 +285,7 @@ impl Run<'_> {
         })
     }
 
-    fn test_then_train(&mut self, rows: &Batch) -> Result<Vec<Option<Label>>> {
+    fn test_then_train(&mut self, schema: &Schema, rows: &Batch) -> Result<Vec<Option<Label>>> {
         let data = rows.dataset_among(self.model.as_ref().map_or(&[], Model::classes))?;
         let answers = match &mut self.model {
             Some(model) => model
@@ -274,7 +296,7 @@ impl Run<'_> {
             None => {
                 let (model, answers) = self
                     .params
-                    .predict_then_learn(&data.clone().with_schema(self.schema)?)?;
+                    .predict_then_learn(&data.clone().with_schema(schema)?)?;
                 self.model = Some(model);
                 answers
             }
@@ -289,12 +311,12 @@ impl Run<'_> {
         Ok(answers)
     }
 
-    fn print(&self, answers: &[Option<Label>]) -> Result<()> {
+    fn print(&self, schema: &Schema, answers: &[Option<Label>]) -> Result<()> {
         if self.options.json {
             return Ok(());
         }
         let word = |answer: &Option<Label>| match answer {
-            Some(label) => printable(&self.schema.spell(label)) + "\n",
+            Some(label) => printable(&schema.spell(label)) + "\n",
             None => format!("{NO_ANSWER}\n"),
         };
         print(&answers.iter().map(word).collect::<String>())

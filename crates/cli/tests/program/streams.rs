@@ -71,20 +71,20 @@ fn a_stream_goes_on_from_its_model_as_if_it_had_not_stopped() {
     );
 }
 
-/// Sends each row only once the one before has been answered, so a late answer would hang.
+/// Sends rows and waits for their answers, so a late answer would hang.
+fn exchange(child: &mut Child, rows: &[String]) -> Vec<String> {
+    let input = child.stdin.as_mut().unwrap();
+    input.write_all(rows.concat().as_bytes()).unwrap();
+    let answers = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+    answers.take(rows.len()).map(Result::unwrap).collect()
+}
+
+/// After the opening, sends each row only once the one before has been answered.
 fn converse(child: &mut Child, opening: &[String], rows: &[String]) -> Vec<String> {
-    let (input, output) = (
-        child.stdin.as_mut().unwrap(),
-        child.stdout.as_mut().unwrap(),
-    );
-    let mut answers = BufReader::new(output).lines().map(Result::unwrap);
-    input.write_all(opening.concat().as_bytes()).unwrap();
-    assert_eq!(answers.by_ref().take(opening.len()).count(), opening.len());
-    let ask = |row: &String| {
-        input.write_all(row.as_bytes()).unwrap();
-        answers.next().unwrap()
-    };
-    rows.iter().map(ask).collect()
+    assert_eq!(exchange(child, opening).len(), opening.len());
+    rows.chunks(1)
+        .flat_map(|row| exchange(child, row))
+        .collect()
 }
 
 #[test]
@@ -123,6 +123,111 @@ fn a_live_pipe_is_answered_row_by_row_and_a_kill_keeps_the_checkpoint() {
         .unwrap();
     assert_eq!(stream.wait().unwrap().code(), Some(1));
     assert_eq!(desk.json("inspect model")["rows"], 53);
+}
+
+/// Rows whose class is in a column that says nothing in the first 40.
+fn waking(count: usize, value: impl Fn(usize) -> String, start: &str) -> Vec<String> {
+    let row = |row: usize| {
+        let (level, noise) = (row * 7 % 6, row * 37 % 101);
+        let value = if row < 40 {
+            start.to_owned()
+        } else {
+            value(level)
+        };
+        format!("{value},0.{noise},{}\n", ["even", "odd"][level % 2])
+    };
+    (0..count).map(row).collect()
+}
+
+fn wakings(count: usize) -> [Vec<String>; 5] {
+    let number = |level: usize| format!("{}.{level}", 100 + level % 2);
+    [
+        waking(count, |level| format!("kind{level}"), "first"),
+        waking(count, |level| format!("kind{level}"), ""),
+        waking(
+            count,
+            |level| format!("2024-0{}-1{level}", 1 + level % 2 * 8),
+            "",
+        ),
+        waking(count, number, ""),
+        waking(count, number, "100.5"),
+    ]
+}
+
+fn late_share(rows: &[String], answers: &[impl AsRef<str>]) -> f64 {
+    let last = rows.iter().rev().zip(answers.iter().rev()).take(60);
+    let right = last.filter(|(row, answer)| row.ends_with(&format!(",{}\n", answer.as_ref())));
+    right.count() as f64 / 60.0
+}
+
+#[test]
+fn a_slow_pipe_learns_the_columns_that_wake_late() {
+    let codes = waking(200, |level| format!("kind{level}"), "7");
+    let sparse = (0..200).map(|row| {
+        format!(
+            "{} 1:0.{} {}:1\n",
+            row % 2,
+            row % 7,
+            if row < 40 { 2 } else { 3 + row % 2 }
+        )
+    });
+    let desk = Desk::new();
+    for options in ["--window auto", "", "--kernel linear"] {
+        let spawn = || {
+            desk.command(&format!("stream - {options}"))
+                .stdin(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap()
+        };
+        // Each row waits for the pipe to go quiet, so most go ten at a time.
+        let feed = |header: &str, rows: &[String]| {
+            let mut stream = spawn();
+            let input = stream.stdin.as_mut().unwrap();
+            input.write_all(header.as_bytes()).unwrap();
+            let mut answers = converse(&mut stream, &rows[..28], &rows[28..30]);
+            for rows in rows[30..].chunks(10) {
+                answers.extend(exchange(&mut stream, rows));
+            }
+            assert!(stream.wait().unwrap().success());
+            answers
+        };
+        for rows in wakings(200).iter().chain([&codes]) {
+            let share = late_share(rows, &feed("a,b,y\n", rows));
+            assert_eq!(share, 1.0, "{options}: {}", rows[199]);
+        }
+        let answers = feed("", &sparse.clone().collect::<Vec<_>>());
+        assert!(answers.rchunks(2).take(30).all(|pair| pair == ["0", "1"]));
+    }
+}
+
+#[test]
+fn a_saved_stream_takes_in_late_values_and_can_still_forget() {
+    let desk = Desk::new();
+    let part = |rows: &[String]| format!("a,b,y\n{}", rows.concat());
+    for rows in wakings(600) {
+        desk.write("first.csv", &part(&rows[..40]));
+        desk.write("rest.csv", &part(&rows[40..]));
+        for (model, options) in [
+            "--window auto",
+            "--window 200",
+            "--kernel linear",
+            "--landmarks 50",
+        ]
+        .iter()
+        .enumerate()
+        {
+            desk.write(&format!("m{model}"), "");
+            desk.run(&format!("stream first.csv {options} -o m{model}"));
+            let answers = desk.run(&format!("stream rest.csv -o m{model}"));
+            let answers: Vec<_> = answers.lines().collect();
+            assert_eq!(late_share(&rows, &answers), 1.0, "{options}: {}", rows[599]);
+        }
+        for model in ["m2", "m3"] {
+            desk.run(&format!("forget {model} first.csv"));
+            assert!(!desk.read(model).windows(5).any(|bytes| bytes == b"first"));
+        }
+    }
 }
 
 #[test]

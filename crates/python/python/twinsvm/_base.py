@@ -397,7 +397,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
                         raise
         classes = _inputs.labels(targets)[0]
         schema, notes, flat = _native.Schema.survey(
-            settings, names, label, _frames.columns(values), classes, self.n_jobs
+            settings,
+            names,
+            label,
+            _frames.columns(values),
+            classes,
+            how == "start_stream",
+            self.n_jobs,
         )
         if left_out := [note for note in notes if " left out: " in note]:
             warnings.warn("; ".join(left_out), stacklevel=3)
@@ -469,7 +475,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             label = getattr(y, "name", None)
             model.name_columns(names, label if isinstance(label, str) else "")
             self._names = names
-        self._model, self._announced = model, ()
+        self._model, self._announced = model, tuple(model.announced())
         self._numbering = None if names else headings
         # Columns that were left out are still inputs of this estimator.
         given = X.shape[1] if len(getattr(X, "shape", ())) == 2 and self._encodes else count

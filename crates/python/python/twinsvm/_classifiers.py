@@ -1,13 +1,15 @@
 """The five methods."""
 
 from collections.abc import Mapping
+from copy import copy
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
-from . import _inputs, _native
+from . import _frames, _inputs, _native
 from ._base import Classifier
 from ._inputs import Batch, Label
 
@@ -23,15 +25,17 @@ class Incremental(Classifier):
 
         A class may first appear at any time, so ``classes`` is not needed. Those that it names
         are in ``classes_`` and `decision_function` at once, and cannot win until they have rows.
+        A stream also takes in a table's new categories, for as long as it holds its rows.
         """
         targets = _inputs.targets(y)
         announced = () if classes is None else self._announce(_inputs.targets(classes), targets)
         if hasattr(self, "_model"):
-            self._model.learn(self._update(X, targets, sample_weight), self.n_jobs)
+            wider = self._admitting(X)
+            wider._model.learn(wider._update(X, targets, sample_weight), self.n_jobs)
+            self._model = wider._model
         else:
             self._train("start_stream", X, y, sample_weight)
-        self._announced = announced or self._announced
-        return self
+        return self._expect(announced)
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Removes rows that were learned with these labels and weights.
@@ -55,8 +59,10 @@ class Incremental(Classifier):
         """
         targets = _inputs.targets(y)
         if hasattr(self, "_model"):
-            batch = self._update(X, targets, sample_weight)
-            ids, labels = self._model.predict_then_learn(batch, self.n_jobs)
+            wider = self._admitting(X)
+            batch = wider._update(X, targets, sample_weight)
+            ids, labels = wider._model.predict_then_learn(batch, self.n_jobs)
+            self._model = wider._model
             return _inputs.class_array(labels, self._classes[1].dtype).take(ids)
         # A search or a calibration needs a first batch.
         if not hasattr(self, "window") or (self._calibrates() and self.window != "auto"):
@@ -72,6 +78,29 @@ class Incremental(Classifier):
         answers = np.full(len(targets), None, dtype=object)
         answers[len(targets) - len(ids) :] = _inputs.class_array(labels, targets.dtype).take(ids)
         return answers
+
+    def _admitting(self, X: Any) -> Self:
+        """This stream or, if X has categories that are new to it, a copy with room for them."""
+        if self._plain or issparse(X) or not self._model.has_open_columns():
+            return self
+        X, names = self._match_columns(X)
+        columns = _frames.columns(X)
+        if names is None:
+            _inputs.check_column_count(self, len(columns))
+        wider = copy(self)
+        wider._model = self._model.admitting(names, columns, self.n_jobs) or self._model
+        return wider
+
+    def _with_more_columns(self, count: int) -> Self:
+        """A copy with more columns at the end, which were 0 in its rows so far."""
+        model = self._model.with_more_columns(count, self.n_jobs)
+        return copy(self)._adopt(model, self._classes[1].dtype)
+
+    def _expect(self, classes: tuple[Label, ...]) -> Self:
+        if classes and classes != self._announced:
+            self._model.announce(list(classes))
+            self._announced = classes
+        return self
 
     def _announce(self, classes: NDArray[Any], targets: NDArray[Any]) -> tuple[Label, ...]:
         listed = set(classes.tolist())

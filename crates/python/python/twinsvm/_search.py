@@ -184,8 +184,7 @@ class TwinSVMCV(Incremental):
         if hasattr(self, "_model"):
             return super().partial_fit(X, y, classes, sample_weight)
         listed = () if classes is None else self._announce(*map(_inputs.targets, (classes, y)))
-        self.fit(X, y, sample_weight)._announced = listed
-        return self
+        return self.fit(X, y, sample_weight)._expect(listed)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

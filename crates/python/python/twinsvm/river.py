@@ -1,6 +1,5 @@
 """A stream as one of river's classifiers. Install ``twinsvm[river]``."""
 
-from collections import deque
 from collections.abc import Hashable
 from typing import Any
 
@@ -13,15 +12,12 @@ from ._inputs import Floats
 
 __all__ = ["TwinSVMClassifier"]
 
-_AUTO_ROWS = 4000
-"""The longest window of ``window="auto"``."""
-
 
 class TwinSVMClassifier(base.Classifier):
     """A twin SVM for river's pipelines and evaluators.
 
-    A feature that a row lacks is 0. When a new one appears, as after river's `OneHotEncoder`, the
-    stream starts again from the rows in its window; one without a window refuses it.
+    A feature that a row lacks is 0. A new one may appear, as after river's `OneHotEncoder`, for
+    as long as the stream holds its rows. One with a window always does.
 
     Parameters
     ----------
@@ -40,10 +36,6 @@ class TwinSVMClassifier(base.Classifier):
             raise ValueError("give each row's weight to learn_one as w, not as a class_weight dict")
         self.labels: dict[Any, int] = {}
         self.features: dict[Hashable, int] = {}
-        window = self.stream.window
-        self._recent: deque[tuple[Floats, int, float]] = deque(
-            maxlen=_AUTO_ROWS if window == "auto" else window or 0
-        )
 
     @property
     def _multiclass(self) -> bool:
@@ -55,18 +47,12 @@ class TwinSVMClassifier(base.Classifier):
             return
         features, label = self.features, self.labels.get(y, len(self.labels))
         if new := x.keys() - features.keys():
-            if features and self.stream.window is None:
-                raise ValueError(f"the feature {new.pop()!r} is new, and the stream has no window")
             features = {name: i for i, name in enumerate([*features, *sorted(new, key=repr)])}
-        row = _row(x, features)
-        if new:
-            rows, labels, weights = zip(*self._recent, (row, label, w), strict=True)
-            wide = np.vstack([np.pad(old, ((0, 0), (0, row.size - old.size))) for old in rows])
-            self.stream = clone(self.stream).partial_fit(wide, labels, sample_weight=weights)
-        else:
-            self.stream.partial_fit(row, [label], sample_weight=None if w == 1 else [w])
+        row, stream = _row(x, features), self.stream
+        if new and self.features:
+            stream = stream._with_more_columns(len(new))
+        self.stream = stream.partial_fit(row, [label], sample_weight=None if w == 1 else [w])
         self.features, self.labels[y] = features, label
-        self._recent.append((row, label, w))
 
     def predict_one(self, x: dict[Any, Any], **_: Any) -> Any:
         """The label, or None before the first row."""

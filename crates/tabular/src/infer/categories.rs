@@ -11,7 +11,7 @@ use super::facts::{ColumnFacts, Decision, Text};
 use crate::error::{Fault, quoted};
 use crate::format::layout::Declared;
 use crate::input::fields::plain;
-use crate::limits::{CATEGORIES, WORD_BYTES};
+use crate::limits::{CATEGORIES, STREAM_CATEGORIES, WORD_BYTES};
 
 /// A category is rare with less than one row in this many.
 const RARE: usize = 200;
@@ -68,10 +68,10 @@ impl ColumnFacts<'_> {
         kept.sort_unstable();
         let pooled = counts.len() - kept.len();
         let Some(commonest) = (0..kept.len()).min_by_key(|&i| Reverse(kept[i].1)) else {
-            return Ok(self.left_out(match pooled {
-                0 => "it is empty",
-                _ => "all its values are rare, and say nothing of the class",
-            }));
+            return Ok(match pooled {
+                0 => self.empty(),
+                _ => self.left_out("all its values are rare, and say nothing of the class"),
+            });
         };
         let mut note = format!("one-hot coded: {} categories", kept.len());
         let mut extras = Vec::new();
@@ -109,7 +109,8 @@ impl ColumnFacts<'_> {
             if below.count() > 1 { least } else { 0 }
         };
         let least = if_several_have_less(rows.div_ceil(RARE));
-        if least == 0 || self.chosen == Use::Kept {
+        let may_grow = self.table.is_stream && counts.len() <= STREAM_CATEGORIES;
+        if least == 0 || self.chosen == Use::Kept || may_grow {
             return 0;
         }
         let rare_rows = self.profile.texts.iter().filter_map(|(row, text, _)| {

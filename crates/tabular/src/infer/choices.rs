@@ -24,6 +24,9 @@ pub struct Choices {
     pub weight: Option<String>,
     /// Rows without a label are passed over, where they would be an error.
     pub unlabelled: bool,
+    /// The table starts a stream. So an empty column waits for its values, and up to 200 rare
+    /// categories are not pooled.
+    pub stream: bool,
     /// What will be fitted, which fixes the sample.
     pub params: twinsvm::Params,
     /// Takes each column's use from this schema of the same file, in place of the choices above,

@@ -22,6 +22,8 @@ pub(crate) struct TableFacts<'a> {
     pub doubtful_line: Option<u64>,
     pub marks: Marks,
     pub conventions: Conventions,
+    /// More rows will follow.
+    pub is_stream: bool,
     /// The columns as an earlier survey of the whole table found them.
     pub earlier: Option<&'a [Column]>,
 }
@@ -54,6 +56,13 @@ impl<'a> ColumnFacts<'a> {
 
     pub fn left_out(&self, why: &str) -> Decision {
         (self.column(Role::Ignored), Some(format!("left out: {why}")))
+    }
+
+    pub fn empty(&self) -> Decision {
+        match self.table.is_stream {
+            true => (Column::awaited(self.name), None),
+            false => self.left_out("it is empty"),
+        }
     }
 
     /// In the order of the table. They are all its texts, if those were few enough to count, and

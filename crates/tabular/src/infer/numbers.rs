@@ -48,7 +48,7 @@ impl ColumnFacts<'_> {
         let fill =
             weighted_mean(present.clone()).or_else(|| weighted_mean(counted.iter().copied()));
         if fill.is_none() && self.census.counts.is_some() {
-            return Ok(self.left_out("it is empty"));
+            return Ok(self.empty());
         }
 
         let mut extras = Vec::new();

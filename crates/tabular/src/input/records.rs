@@ -179,6 +179,12 @@ pub(crate) struct Block {
     pub paused: bool,
 }
 
+impl Block {
+    pub fn records(&self) -> Vec<Record<'_>> {
+        self.spans.iter().map(|span| span.of(&self.bytes)).collect()
+    }
+}
+
 /// Fills blocks from a stream.
 pub(crate) struct Blocks {
     text: Stream,

@@ -1,6 +1,6 @@
 //! The pass that parses and encodes every row.
 
-mod bind;
+pub(crate) mod bind;
 pub(crate) mod classes;
 mod plan;
 mod sparse;
@@ -46,6 +46,30 @@ pub struct Reading {
     pub repeated_indices: u64,
 }
 
+impl Reading {
+    /// Counts in the later rows of the same table.
+    pub(crate) fn add(&mut self, later: Self) {
+        self.rows += later.rows;
+        self.skipped_lines = later.skipped_lines;
+        self.unseen_indices += later.unseen_indices;
+        self.repeated_indices += later.repeated_indices;
+        for (ours, theirs) in [
+            (&mut self.filled, later.filled),
+            (&mut self.unseen_categories, later.unseen_categories),
+        ] {
+            ours.resize(theirs.len(), 0);
+            ours.iter_mut()
+                .zip(theirs)
+                .for_each(|(ours, theirs)| *ours += theirs);
+        }
+        for spelling in later.spellings {
+            if !self.spellings.contains(&spelling) {
+                self.spellings.push(spelling);
+            }
+        }
+    }
+}
+
 impl Table {
     /// Encodes the rows and hands them to `consume` in order, a batch at a time.
     ///
@@ -59,12 +83,10 @@ impl Table {
     ) -> Result<Reading, E> {
         let encoder = Encoder::new(&self.layout, &self.head, schema, labels, &self.echoed);
         let mut encoder = encoder.map_err(|fault| self.error(fault))?;
-        let rows = (BATCH_VALUES / encoder.plan.row_values())
-            .min(BATCH_ROWS)
-            .max(self.least_batch);
+        let rows = encoder.batch_rows().max(self.least_batch);
         let mut consumed = Ok(());
         let passed = self.passes.run(&self.layout, |block| {
-            let records: Vec<Record> = block.spans.iter().map(|s| s.of(&block.bytes)).collect();
+            let records = block.records();
             let mut records = &records[..];
             encoder.reading.empty_rows += block.valueless;
             while !records.is_empty() && consumed.is_ok() {
@@ -89,8 +111,7 @@ impl Table {
         if encoder.pending > 0 {
             consume(encoder.take())?;
         }
-        encoder.reading.spellings = encoder.classes.spellings().to_vec();
-        Ok(encoder.reading)
+        Ok(encoder.into_reading())
     }
 
     /// Encodes the whole file as one batch.
@@ -232,13 +253,24 @@ impl<'a> Encoder<'a> {
         Ok(id)
     }
 
+    pub fn batch_rows(&self) -> usize {
+        (BATCH_VALUES / self.plan.row_values()).min(BATCH_ROWS)
+    }
+
+    pub fn into_reading(self) -> Reading {
+        Reading {
+            spellings: self.classes.spellings().to_vec(),
+            ..self.reading
+        }
+    }
+
     pub fn into_batch(mut self) -> Batch {
         self.take();
         self.batch
     }
 
     /// The rows appended since the last call.
-    fn take(&mut self) -> &Batch {
+    pub fn take(&mut self) -> &Batch {
         self.batch.values.truncate(self.pending * self.batch.width);
         self.pending = 0;
         &self.batch

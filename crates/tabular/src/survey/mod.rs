@@ -3,7 +3,7 @@
 mod columns;
 mod label;
 pub(crate) mod sample;
-mod scan;
+pub(crate) mod scan;
 
 use twinsvm::Label;
 use twinsvm::schema::{Column, Role, Schema, Vocabulary};
@@ -19,7 +19,7 @@ use crate::infer::choices::{Choices, Use};
 use crate::infer::facts::TableFacts;
 use crate::read::{Encoder, Labels, no_rows};
 use crate::spec::numbered;
-use crate::table::{Passes, Table};
+use crate::table::Table;
 
 /// What the first pass over a training file found.
 #[derive(Clone, Debug)]
@@ -41,7 +41,8 @@ impl Table {
     ///
     /// Numbers are parsed only in the sample, so a bad one may go unnoticed until [`Table::read`].
     pub fn survey(&mut self, choices: &Choices) -> Result<Survey, Error> {
-        let surveyed = survey(&mut self.passes, &self.layout, &self.head, choices);
+        let pass = |scan: &mut Scan| self.passes.run(&self.layout, |block| scan.add(block));
+        let surveyed = survey(pass, &self.layout, &self.head, choices);
         surveyed.map_err(|fault| self.error(fault))
     }
 
@@ -53,7 +54,8 @@ impl Table {
         loop {
             let started = self.passes.start(&self.layout, least, rows);
             let (mut start, more) = started.map_err(|fault| self.error(fault))?;
-            match survey(&mut start, &self.layout, &self.head, choices) {
+            let pass = |scan: &mut Scan| start.run(&self.layout, |block| scan.add(block));
+            match survey(pass, &self.layout, &self.head, choices) {
                 // So far there may be only one class.
                 Err(_) if more => least += least.div_ceil(4),
                 surveyed => return surveyed.map_err(|fault| self.error(fault)),
@@ -62,8 +64,9 @@ impl Table {
     }
 }
 
-fn survey(
-    passes: &mut Passes,
+/// `pass` hands every row to a scan, and may be called more than once.
+pub(crate) fn survey(
+    mut pass: impl FnMut(&mut Scan) -> Result<(), Fault>,
     layout: &Layout,
     head: &[u8],
     choices: &Choices,
@@ -83,7 +86,7 @@ fn survey(
             Sample::new(&choices.params, inputs),
         );
         scan.unlabelled = choices.unlabelled;
-        passes.run(layout, |block| scan.add(block))?;
+        pass(&mut scan)?;
         if scan.first_lines.is_empty() {
             return Err(no_rows());
         }
@@ -113,6 +116,7 @@ fn survey(
             doubtful_line: (!layout.has_header()).then_some(layout.start.1),
             marks: layout.marks,
             conventions: layout.conventions,
+            is_stream: choices.stream,
             earlier: choices.roles.as_ref().map(Schema::columns),
         };
         let (schema, notes) = match layout.format {

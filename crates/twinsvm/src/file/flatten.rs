@@ -26,6 +26,8 @@ impl<'a> From<&'a Model> for v2::Model<'a> {
                 _ => None,
             },
             lost_landmarks: model.lost_landmarks as u32,
+            announced: model.announced().iter().map(Into::into).collect(),
+            default_gamma: model.origin.default_gamma,
             mixture: model.mixture.as_deref().map(Into::into),
             schema: model.schema.as_ref().map(Into::into),
         }

@@ -38,6 +38,8 @@ pub(super) fn from_version_1(payload: &[u8]) -> Result<v2::Stored<'static>, Deco
             watching: None,
             lost_landmarks: 0,
             mixture: None,
+            announced: Vec::new(),
+            default_gamma: false,
             schema: old.schema.map(Into::into),
         })),
         v1::Stored::Sum(old) => v2::Stored::Sum(Box::new(v2::Sum {

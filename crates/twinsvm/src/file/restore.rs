@@ -9,7 +9,7 @@ use linalg_core::{MomentParts, Moments};
 use super::sparse;
 use super::v2::{self, Numbers};
 use crate::features::Scaler;
-use crate::model::{Planes, Stage};
+use crate::model::{Origin, Planes, Stage};
 use crate::params::Size;
 use crate::solve::Role;
 use crate::store::{CellMoments, ClassMoments, HeldRow, HeldRows, Ledger, Print, Store};
@@ -33,6 +33,10 @@ impl TryFrom<v2::Model<'_>> for Model {
 
     fn try_from(stored: v2::Model) -> Result<Self, Reason> {
         let params = Params::try_from(stored.params)?;
+        let origin = Origin {
+            announced: classes(stored.announced)?,
+            default_gamma: stored.default_gamma,
+        };
         let classes = classes(stored.classes)?;
         require(
             params.auto_window == stored.mixture.is_some() && stored.store.count < MOST_ROWS,
@@ -42,7 +46,7 @@ impl TryFrom<v2::Model<'_>> for Model {
             if let Some(schema) = stored.schema {
                 model.set_schema(schema.try_into()?)?;
             }
-            Ok(model)
+            Ok(Self { origin, ..model })
         };
         if let Some(mixture) = stored.mixture {
             let mixture = mixture.restore(classes.len())?;
@@ -119,6 +123,7 @@ impl TryFrom<v2::Model<'_>> for Model {
             mixture: None,
             inverses: Vec::new(),
             schema: None,
+            origin: Origin::default(),
         })
     }
 }

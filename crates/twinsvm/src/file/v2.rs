@@ -41,6 +41,10 @@ pub(super) struct Model<'a> {
     /// If this is there, the map and the planes are not read.
     pub mixture: Option<Mixture<'a>>,
     pub schema: Option<StoredSchema>,
+    #[serde(default)]
+    pub announced: Vec<Label>,
+    #[serde(default)]
+    pub default_gamma: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -76,7 +76,11 @@ impl Mixture {
         }
     }
 
-    fn build_long_memory(&mut self, learner: &mut Learner, params: &Params) -> Result<()> {
+    pub(super) fn build_long_memory(
+        &mut self,
+        learner: &mut Learner,
+        params: &Params,
+    ) -> Result<()> {
         // With more landmarks it can afford the lesser columns.
         let relevance: Vec<f64> = learner.relevance.iter().map(|share| share.sqrt()).collect();
         let mut basis = learner.draw_basis(

@@ -7,7 +7,8 @@ use rand::seq::index;
 use super::{Basis, Learner, Mixture, Planes, STEPPING, Sums, WINDOWS};
 use crate::calibration::winner;
 use crate::data::mix;
-use crate::{Params, Result};
+use crate::schema::Source;
+use crate::{Error, Params, Result};
 
 /// The windows' landmarks. A row's cost grows with their square.
 pub(super) const LANDMARKS: usize = 88;
@@ -45,6 +46,26 @@ impl Mixture {
             .iter_mut()
             .for_each(|error| *error /= 2.0);
         self.learner = Some(learner);
+    }
+
+    /// The stream on other columns. The long memory starts again from the recent rows.
+    pub(crate) fn recoded(&self, params: &Params, sources: &[Source]) -> Result<Self> {
+        let mut mixture = self.clone();
+        let mut learner = mixture.learner.take().ok_or(Error::PredictOnly)?;
+        for row in &mut learner.recent {
+            row.values = Source::recode(sources, &row.values).into();
+        }
+        let relevance = |source: &Source| match *source {
+            Source::Earlier(place) => learner.relevance[place],
+            _ => 1.0,
+        };
+        learner.relevance = sources.iter().map(relevance).collect();
+        (mixture.basis, mixture.windows) = learner.fit_windows(params)?;
+        if mixture.long.is_some() {
+            mixture.build_long_memory(&mut learner, params)?;
+        }
+        mixture.learner = Some(learner);
+        Ok(mixture)
     }
 
     /// Moves each column's relevance towards how steeply the best window's margin changes along it.

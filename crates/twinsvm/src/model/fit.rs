@@ -1,13 +1,13 @@
 //! A store becomes a model.
 
-use super::{Model, Planes, Stage};
+use super::{Model, Origin, Planes, Stage};
 use crate::schema::Schema;
 use crate::solve::{Algorithm, Problem, Role, Solution};
 use crate::store::{Store, dataset};
 use crate::{Dataset, FeatureMap, Params, Penalties, Report, Result, Rows};
 
 /// Readies a schema, which may be another model's, to count the rows of a new one.
-pub(super) fn restart_counts(schema: &mut Schema) {
+pub(crate) fn restart_counts(schema: &mut Schema) {
     if !schema.is_version_1() {
         schema.start_counting();
     }
@@ -61,6 +61,7 @@ impl Model {
                 mixture: None,
                 inverses: Vec::new(),
                 schema: data.schema.cloned(),
+                origin: Origin::default(),
             })
         };
         path.iter().zip(solved).map(model).collect()

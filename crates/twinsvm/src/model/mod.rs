@@ -16,6 +16,7 @@ use linalg_core::Tracker;
 
 pub use accumulator::Accumulator;
 pub(crate) use decision::Decider;
+pub(crate) use fit::restart_counts;
 pub(crate) use planes::{Planes, by_row};
 pub use reasons::Reason;
 pub(crate) use resolve::Update;
@@ -49,6 +50,16 @@ pub struct Model {
     /// A cache of inverses, by role. It may be shorter than the roles.
     pub(crate) inverses: Vec<Option<Tracker>>,
     pub(crate) schema: Option<Schema>,
+    pub(crate) origin: Origin,
+}
+
+/// What a model was told, beyond its parameters and rows.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    /// Sorted.
+    pub announced: Vec<Label>,
+    /// A stream was given no γ, which so follows its number of columns.
+    pub default_gamma: bool,
 }
 
 /// Whether a model's feature map is final.
@@ -188,6 +199,19 @@ impl Model {
     /// The labels, sorted. A stream that has seen only one class predicts that.
     pub fn classes(&self) -> &[Label] {
         &self.classes
+    }
+
+    /// Names the classes that the model is expected to meet, which are saved with it. They change
+    /// no answer, and are among its [`classes`](Self::classes) only once they have rows.
+    pub fn announce(&mut self, mut classes: Vec<Label>) {
+        classes.sort();
+        classes.dedup();
+        self.origin.announced = classes;
+    }
+
+    /// What [`announce`](Self::announce) was last given, sorted.
+    pub fn announced(&self) -> &[Label] {
+        &self.origin.announced
     }
 
     /// The parameters, with every default filled in.

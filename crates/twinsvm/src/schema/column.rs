@@ -112,7 +112,7 @@ impl Column {
 
     /// Whether the model reads this column to predict.
     pub fn is_feature(&self) -> bool {
-        self.role.width() > 0
+        matches!(self.role, Role::Number { .. } | Role::Text { .. })
     }
 
     /// Whether it holds dates or times.

@@ -79,7 +79,7 @@ enum Content {
 }
 
 impl Column {
-    fn write(
+    pub(super) fn write(
         &self,
         notation: &Notation,
         version_1: bool,

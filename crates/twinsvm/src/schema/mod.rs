@@ -30,6 +30,7 @@ mod counts;
 mod date;
 mod encode;
 mod error;
+mod growth;
 mod indicators;
 mod missing;
 mod notation;
@@ -44,6 +45,8 @@ pub use column::{Column, Extra, Role};
 pub use date::{DateOrder, iso_date};
 pub use encode::{Cell, Encoded};
 pub use error::Error;
+pub use growth::Arrivals;
+pub(crate) use growth::Source;
 pub use missing::{is_gap, is_missing};
 pub use notation::{Clues, Conventions, Notation, Shape};
 pub use number::{Mark, Marks};
@@ -82,7 +85,10 @@ impl Schema {
                 Role::Number { fill: Some(fill) } if !fill.is_finite() => {
                     return Err(Error::Invalid("a fill value is not finite"));
                 }
-                Role::Text { fill, .. } if fill.unwrap_or(0) >= column.role.width() => {
+                Role::Text { fill, .. }
+                    if column.width() == 0
+                        || fill.is_some_and(|fill| fill >= column.role.width()) =>
+                {
                     return Err(Error::Invalid("a text column lacks a category"));
                 }
                 Role::Label | Role::Ignored if !column.extras.is_empty() => {

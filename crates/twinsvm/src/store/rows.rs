@@ -46,6 +46,24 @@ impl HeldRows {
         Self(held)
     }
 
+    /// A copy of the rows, each made `width` long by `recode`.
+    pub(crate) fn recoded(&self, width: usize, recode: impl Fn(&[f64]) -> Vec<f64>) -> Self {
+        let mut page = OwnedRows::new(width, self.sparse_values().is_some());
+        for row in &self.0 {
+            page.extend(Rows::packed(
+                &recode(row.row().row(0, &mut Vec::new())),
+                width,
+            ));
+        }
+        let page = Arc::new(page);
+        let moved = |(place, row): (usize, &HeldRow)| HeldRow {
+            page: page.clone(),
+            place,
+            ..row.clone()
+        };
+        Self(self.0.iter().enumerate().map(moved).collect())
+    }
+
     /// The number of values, if the rows stay sparse.
     pub(super) fn sparse_values(&self) -> Option<usize> {
         let rows = self.0.iter().map(HeldRow::row);

@@ -2,7 +2,7 @@
 
 use crate::features::Scaler;
 use crate::mixture::{Mixture, Opinion};
-use crate::model::{Planes, Stage};
+use crate::model::{Origin, Planes, Stage};
 use crate::params::Size;
 use crate::{Dataset, Error, FeatureMap, Label, Model, Params, Report, Result, Scale, limits};
 
@@ -36,11 +36,7 @@ impl Model {
                 "given",
             ));
         }
-        let width = data.rows().width();
-        if params.is_linear() {
-            // Its windows' matrices take as much room as the moments of eight classes.
-            params.form(Size::new(width, 8, width))?;
-        }
+        Self::check_auto_width(params, data.rows().width())?;
         data.rows().check_finite()?;
         let first = (0..data.len())
             .find(|&row| data.weight(row) > 0.0)
@@ -55,6 +51,14 @@ impl Model {
         let mut rest = data.range(first + 1..data.len());
         rest.progress = data.progress;
         model.follow(&rest, |_| {}).map(|()| model)
+    }
+
+    pub(super) fn check_auto_width(params: &Params, width: usize) -> Result<()> {
+        if params.is_linear() {
+            // Its windows' matrices take as much room as the moments of eight classes.
+            params.form(Size::new(width, 8, width))?;
+        }
+        Ok(())
     }
 
     /// The mixture has feature maps of its own, so the model's only tells the width.
@@ -84,6 +88,7 @@ impl Model {
             mixture: Some(Box::new(mixture)),
             inverses: Vec::new(),
             schema: None,
+            origin: Origin::default(),
         })
     }
 

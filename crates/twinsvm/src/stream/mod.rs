@@ -5,6 +5,7 @@ mod forget;
 mod prequential;
 mod warm_up;
 mod watch;
+mod widen;
 
 use linalg_core::Change;
 
@@ -261,6 +262,7 @@ impl Model {
                 ..model.report
             },
             schema: self.schema.clone(),
+            origin: self.origin.clone(),
             ..model
         }
     }

@@ -29,7 +29,8 @@ impl Params {
     }
 
     pub(super) fn start_admitted(&self, data: &Dataset) -> Result<Model> {
-        let model = self.fit_on(None, data, false)?;
+        let mut model = self.fit_on(None, data, false)?;
+        model.origin.default_gamma = self.gamma.is_none();
         Ok(match self.auto_window {
             true => model,
             false if self.is_warm(data) => model.watching(data),

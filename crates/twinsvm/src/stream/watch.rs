@@ -2,13 +2,14 @@
 //! late, or a column wakes up.
 //!
 //! A linear map can be made again from the moments. A kernel needs the rows, so the stream holds
-//! them up to a limit, and its map is then fixed.
+//! them up to a limit, and its map is then fixed. A new category needs them in either case.
 
 use std::collections::HashMap;
 
 use crate::data::fingerprints;
 use crate::features::Census;
 use crate::model::Stage;
+use crate::schema::Schema;
 use crate::store::Store;
 use crate::{Dataset, FeatureMap, Model, Result, Rows, Scale};
 
@@ -28,10 +29,12 @@ pub(super) struct Lookout {
 impl Model {
     /// The model of `data`, as a stream whose warm-up is over.
     pub(super) fn watching(self, data: &Dataset) -> Self {
-        if self.has_watched_enough() {
+        let (is_linear, has_room) = (self.params.is_linear(), self.has_room_for_rows());
+        if !is_linear && !has_room {
             return self;
         }
-        let needs_rows = !self.params.is_linear();
+        let needs_rows =
+            has_room && (!is_linear || self.schema.as_ref().is_some_and(Schema::is_open));
         Self {
             stage: Stage::Watching(vec![0.0; self.map.width() + 1]),
             store: self.store.map(|store| {
@@ -45,13 +48,13 @@ impl Model {
         }
     }
 
-    fn has_watched_enough(&self) -> bool {
+    fn has_room_for_rows(&self) -> bool {
         let most = self
             .params
             .warm_up_rows()
             .saturating_mul(100)
             .min(MOST_NUMBERS / self.map.width());
-        !self.params.is_linear() && self.params.window.is_none() && self.rows > most as u64
+        self.params.window.is_some() || self.rows <= most as u64
     }
 
     /// Surprise sums how much each row adds, as a share, to each column's variance and, in the last
@@ -107,8 +110,10 @@ impl Model {
             return;
         }
         self.stage = Stage::Watching(surprise);
-        if self.has_watched_enough() {
-            self.stage = Stage::Settled;
+        if !self.has_room_for_rows() {
+            if !self.params.is_linear() {
+                self.stage = Stage::Settled;
+            }
             self.store = self.store.take().map(|store| store.released(&self.params));
         }
     }
