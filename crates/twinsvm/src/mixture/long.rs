@@ -1,10 +1,11 @@
 //! The memory of a calm stream: every row since the last drift, on as many landmarks as pay.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use linalg_core::parallel;
 
-use super::renewal::{LANDMARKS, PERIOD};
+use super::renewal::PERIOD;
 use super::{Learner, Mixture, Sums, WINDOWS};
 use crate::{Params, Result};
 
@@ -13,6 +14,8 @@ pub(crate) const RIDGES: [f64; 2] = [1e-4, 0.03];
 /// The landmarks that it starts with, and may double up to.
 const FEWEST: u64 = 256;
 const MOST: u64 = 1000;
+/// Over these first rows of a stream it is always kept, as errors are too few to judge by.
+const TRIAL: Range<u64> = 30..1000;
 /// The longest wait before it is tried again, in half periods.
 const LONGEST_WAIT: u64 = 32;
 
@@ -51,9 +54,18 @@ impl Mixture {
         // More landmarks cost much time, so the gain must be large in itself too.
         let pays = own < 0.9 * best - 1.0 - 0.01 * arrivals as f64
             && own < 0.97 * memory.error_ratio * best;
+        let is_on_trial = TRIAL.contains(&seen);
+        // While every row is a landmark, the new ones are soon missed.
+        let growth = if memory.built < memory.landmarks {
+            1.3
+        } else {
+            2.0
+        };
+        let is_outgrown =
+            seen <= WINDOWS[longest] as u64 && seen as f64 >= growth * memory.built as f64;
 
         let outcome = if self.long.is_none() {
-            if !is_calm || seen < memory.retry || seen <= LANDMARKS as u64 {
+            if !(is_calm || is_on_trial) || seen < memory.retry || seen <= TRIAL.start {
                 return;
             }
             (memory.landmarks, memory.error_ratio) = (FEWEST, 1.0);
@@ -61,12 +73,12 @@ impl Mixture {
             let start = self.recent_errors[longest];
             self.recent_errors[WINDOWS.len()..].fill(start);
             self.build_long_memory(learner, params)
-        } else if own > 1.05 * best + 2.0 {
+        } else if own > 1.05 * best + 2.0 && !is_on_trial {
             return self.give_up_long_memory(learner);
         } else if can_grow && pays {
             (memory.landmarks, memory.error_ratio) = ((2 * memory.landmarks).min(MOST), own / best);
             self.build_long_memory(learner, params)
-        } else if seen <= WINDOWS[longest] as u64 && seen >= 2 * memory.built {
+        } else if is_outgrown {
             self.build_long_memory(learner, params)
         } else {
             self.feed_long_memory(learner, arrivals)
@@ -90,6 +102,10 @@ impl Mixture {
             learner.long.landmarks as usize,
         );
         basis.gamma *= 1.25;
+        // With few rows to a column, straight lines only fit noise.
+        if !params.is_linear() && learner.seen < TRIAL.end {
+            basis.lines = 0;
+        }
         let sums = Sums::of(&basis, &learner.latest(usize::MAX), learner.units.len())?;
         (self.long, learner.long.built) = (Some((basis, Vec::new())), learner.seen);
         self.solve_long_memory(learner, sums)
