@@ -89,7 +89,8 @@ impl Stream {
         let mut run = Run {
             options: &self,
             name: &name,
-            noted: HashSet::new(),
+            notes: Vec::new(),
+            told: HashSet::new(),
             params,
             claim,
             model,
@@ -200,8 +201,9 @@ impl std::fmt::Display for Score {
 struct Run<'a> {
     options: &'a Stream,
     name: &'a str,
-    /// The notes so far, as a pipe is surveyed more than once.
-    noted: HashSet<String>,
+    /// Those of the latest survey, and all that have been told.
+    notes: Vec<String>,
+    told: HashSet<String>,
     params: Params,
     claim: Option<Claim>,
     /// Absent until a row has a label.
@@ -221,8 +223,10 @@ impl Follower for Run<'_> {
     }
 
     fn note(&mut self, notes: &[String]) {
-        let new = notes.iter().filter(|&note| self.noted.insert(note.clone()));
-        new.for_each(|note| tell("note", note));
+        // The first rows of a pipe say little, so only a lost column cannot wait for a checkpoint.
+        let is_file = self.options.data.is_file();
+        self.notes = notes.to_vec();
+        self.tell_notes(|note| is_file || note.contains(" left out: "));
     }
 
     fn relearn(&mut self, schema: &Schema, rows: &Batch) -> Result<()> {
@@ -322,7 +326,16 @@ impl Run<'_> {
         print(&answers.iter().map(word).collect::<String>())
     }
 
+    fn tell_notes(&mut self, is_due: impl Fn(&str) -> bool) {
+        for note in &self.notes {
+            if is_due(note) && self.told.insert(note.clone()) {
+                tell("note", note);
+            }
+        }
+    }
+
     fn save(&mut self) -> Result<()> {
+        self.tell_notes(|_| true);
         if let Some((claim, model)) = self.claim.as_ref().zip(self.model.as_ref()) {
             claim.save(model)?;
         }
