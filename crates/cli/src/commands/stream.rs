@@ -26,6 +26,8 @@ const CHECKPOINT_TIME: Duration = Duration::from_secs(30);
 /// The answer while no row has been learned.
 const NO_ANSWER: &str = "?";
 
+type Resumed = (Model, Schema);
+
 #[derive(Clone, Copy)]
 enum Window {
     Rows(usize),
@@ -132,7 +134,7 @@ impl Stream {
     }
 
     /// The table, the parameters, and the model that goes on with its schema, if there is one.
-    fn open(&self) -> Result<(Table, Params, Option<(Model, Schema)>)> {
+    fn open(&self) -> Result<(Table, Params, Option<Resumed>)> {
         let (bar, header) = (Bar::new(), &self.columns.header);
         // The answers scrolling by show the progress.
         bar.hide();

@@ -52,7 +52,7 @@ impl Mixture {
         let can_grow = !params.is_linear()
             && memory.landmarks < seen.min(MOST).min(params.landmarks.at_most() as u64);
         // More landmarks cost much time, so the gain must be large in itself too.
-        let pays = own < 0.9 * best - 1.0 - 0.01 * arrivals as f64
+        let pays = own < 0.9 * best - 1.0 - 0.015 * arrivals as f64
             && own < 0.97 * memory.error_ratio * best;
         let is_on_trial = TRIAL.contains(&seen);
         // While every row is a landmark, the new ones are soon missed.
@@ -94,7 +94,11 @@ impl Mixture {
         params: &Params,
     ) -> Result<()> {
         // With more landmarks it can afford the lesser columns.
-        let relevance: Vec<f64> = learner.relevance.iter().map(|share| share.sqrt()).collect();
+        let relevance: Vec<f64> = learner
+            .relevance
+            .iter()
+            .map(|share| share.powf(0.75))
+            .collect();
         let mut basis = learner.draw_basis(
             params,
             &relevance,
@@ -102,8 +106,8 @@ impl Mixture {
             learner.long.landmarks as usize,
         );
         basis.gamma *= 1.25;
-        // With few rows to a column, straight lines only fit noise.
-        if !params.is_linear() && learner.seen < TRIAL.end {
+        // The windows have the straight lines. Among so many bumps they only fit noise.
+        if !params.is_linear() {
             basis.lines = 0;
         }
         let sums = Sums::of(&basis, &learner.latest(usize::MAX), learner.units.len())?;

@@ -22,7 +22,8 @@ impl Params {
     ///
     /// After it, the map changes only if a column's deviation moves by 40%, or a class has under
     /// half of the landmarks that it is due. For that a kernel without a window goes on holding
-    /// its rows, up to a hundred warm-ups or 2²² numbers, and its map is then fixed.
+    /// its rows, up to a hundred warm-ups or 2²² numbers, and its map is then fixed. A linear
+    /// stream holds them too if it has a text column, for [`Model::admitting`].
     pub fn start_stream(&self, data: &Dataset) -> Result<Model> {
         self.check_incremental()?;
         self.start_admitted(&*self.admit(data)?)

@@ -65,6 +65,16 @@ fn classes_that_come_sorted_get_their_landmarks() {
 }
 
 #[test]
+fn a_learned_kernel_reaches_classes_beyond_its_first_rows() {
+    let blobs = uniform(12, 800, 2, |row, _| row / 200);
+    let blobs = blobs.edited(|row, column, x| x + 3.0 * (row / 200 * (1 - column)) as f64);
+    for size in [50, 400] {
+        let model = in_chunks(&Params::default().kernel(Kernel::Auto), &blobs, size);
+        assert!(accuracy(&model, &blobs) > 0.99);
+    }
+}
+
+#[test]
 fn a_column_that_wakes_late_gets_its_scale() {
     let waking = |table: Table, size: f64| {
         table.edited(|row, column, x| {
@@ -156,9 +166,9 @@ fn an_automatic_window_recovers_from_a_flip_and_ignores_idle_columns() {
     let table = uniform(6, 9000, 8, |row, x| (is_inside(x) != (row >= 6000)).into());
     let (_, answers) = auto().predict_then_learn(&table.data()).unwrap();
     assert_eq!(answers[0], None);
-    assert!(running_accuracy(&answers, &table, 5000..6000) > 0.94);
-    assert!(running_accuracy(&answers, &table, 6150..6400) > 0.75);
-    assert!(running_accuracy(&answers, &table, 8000..9000) > 0.9);
+    assert!(running_accuracy(&answers, &table, 5000..6000) > 0.95);
+    assert!(running_accuracy(&answers, &table, 6150..6400) > 0.8);
+    assert!(running_accuracy(&answers, &table, 8000..9000) > 0.92);
 }
 
 #[test]
@@ -174,6 +184,20 @@ fn an_automatic_window_loses_nothing_without_drift() {
         let fixed = accuracy(&rows.fit(&Params::default().landmarks(300.into())), &test);
         assert!(accuracy(&rows.fit(&auto()), &test) > fixed - 0.01);
     }
+}
+
+#[test]
+fn a_young_automatic_window_keeps_up_with_a_stream_that_has_none() {
+    let (table, mut lead) = (Table::wdbc(), 0.0);
+    for step in [101, 211, 307] {
+        let rows = table.pick((0..300).map(|row| row * step % table.len()));
+        let accuracy = |params: Params| {
+            let (_, answers) = params.predict_then_learn(&rows.data()).unwrap();
+            running_accuracy(&answers, &rows, 30..300)
+        };
+        lead += (accuracy(auto()) - accuracy(Params::default())) / 3.0;
+    }
+    assert!(lead > -0.01, "{lead}");
 }
 
 #[test]

@@ -170,6 +170,7 @@ fn a_landmark_leaves_only_with_its_last_copy() {
         .fit(&Params::default());
     model.forget(&distinct.data()).unwrap();
     assert_eq!(model.feature_map().dim(), 8);
+    assert_eq!(model.evaluate(&distinct.data()).unwrap().accuracy(), 1.0);
     // The two rows that remain are landmarks, so they need no others.
     model
         .forget(&distinct.pick((0..6 * 99).map(|row| row % 6)).data())
