@@ -230,6 +230,9 @@ fn kernel_line(model: &Model) -> Option<String> {
     let map = model.feature_map();
     let learned = match map.mixes_columns() {
         true => "how much each column matters, and which columns act together",
+        false if map.is_boxy() => {
+            "how much each column matters, and that the classes follow rules on columns"
+        }
         false => "how much each column matters",
     };
     let landmarks = match map.cell_count() {

@@ -31,7 +31,7 @@ pub fn exp_in_place(values: &mut [f64]) {
     });
 }
 
-/// A Matérn value needs only be the same every time: this degree is good to 1e-9.
+/// A value of the learned kernel needs only be the same every time: this degree is good to 1e-9.
 const MATERN_DEGREE: usize = 8;
 
 /// Replaces each squared distance d² by (1 + d) e⁻ᵈ. NaN stays NaN.
@@ -48,6 +48,13 @@ pub(crate) fn matern_with_slopes(values: &mut [f64], slopes: &mut [f64]) {
             (*value, *slope) = matern(simd, *value);
         }
     );
+}
+
+/// Replaces each distance d by e⁻ᵈ. NaN stays NaN.
+pub(crate) fn decay_in_place(values: &mut [f64]) {
+    vectorised!(|simd| for value in values.iter_mut() {
+        *value = exp::<_, MATERN_DEGREE>(simd, -*value);
+    });
 }
 
 #[inline(always)]

@@ -8,30 +8,43 @@ use super::ramps::Ramps;
 use super::warp::Warp;
 use crate::Error;
 
-/// The learned metric. The kernel depends on the plain distance between placed rows.
+/// How the kernel falls with the distance d between placed rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// (1 + d) e⁻ᵈ of the straight distance, which suits smooth boundaries in any direction.
+    Round,
+    /// e⁻ᵈ of the city-block distance. That is a product over the columns, and suits rules.
+    Boxy,
+}
+
+/// The learned metric, and the shape of the kernel in it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Geometry {
     pub(super) warps: Vec<Warp>,
     /// Row by row, what each placed column takes of the warped ones. Absent, it is the identity.
     pub(super) mix: Option<Vec<f64>>,
     pub(super) ramps: Ramps,
+    shape: Shape,
 }
 
 impl Geometry {
     /// Checks stored parts.
-    pub fn new(warps: Vec<Warp>, mix: Option<Vec<f64>>) -> Result<Self, Error> {
+    pub fn new(warps: Vec<Warp>, mix: Option<Vec<f64>>, shape: Shape) -> Result<Self, Error> {
         let sound = !warps.is_empty()
             && mix
                 .as_ref()
                 .is_none_or(|mix| mix.len() == warps.len().pow(2) && all_finite(mix));
-        sound.then(|| Self::of(warps, mix)).ok_or(Error::Landmarks)
+        sound
+            .then(|| Self::of(warps, mix, shape))
+            .ok_or(Error::Landmarks)
     }
 
-    pub(super) fn of(warps: Vec<Warp>, mix: Option<Vec<f64>>) -> Self {
+    pub(super) fn of(warps: Vec<Warp>, mix: Option<Vec<f64>>, shape: Shape) -> Self {
         Self {
             ramps: Ramps::new(&warps),
             warps,
             mix,
+            shape,
         }
     }
 
@@ -40,7 +53,7 @@ impl Geometry {
         let warp =
             |column: usize| Warp::of_column((0..rows.len()).map(|row| rows.get(row, column)));
         let warps = parallel::map(rows.width(), 1000 * rows.len() * rows.width(), warp);
-        Self::of(warps, None).stretched(|column| units[column])
+        Self::of(warps, None, Shape::Round).stretched(|column| units[column])
     }
 
     /// The scale of each column.
@@ -51,6 +64,32 @@ impl Geometry {
     /// The square matrix that mixes the warped columns, if any does.
     pub fn mix(&self) -> Option<&[f64]> {
         self.mix.as_deref()
+    }
+
+    /// The kernel's shape.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The boxy geometry whose columns are stretched by the root of what this one has done to those
+    /// of `start`. Idle columns stay small, yet a rule can still turn on a minor one.
+    #[must_use]
+    pub fn boxy_from(&self, start: &Self) -> Self {
+        let stretch = |column: usize| {
+            let [now, before] = [self, start].map(|geometry| {
+                let values = geometry.warps[column].values();
+                values[values.len() - 1] - values[0]
+            });
+            if before > 0.0 {
+                (now / before).sqrt()
+            } else {
+                1.0
+            }
+        };
+        Self {
+            shape: Shape::Boxy,
+            ..start.stretched(stretch)
+        }
     }
 
     /// The number of columns.
@@ -81,6 +120,7 @@ impl Geometry {
                 .mix
                 .as_ref()
                 .map(|mix| (0..mix.len()).map(entry).collect()),
+            all[0].shape,
         )
     }
 
@@ -91,6 +131,7 @@ impl Geometry {
         Self::of(
             self.warps.iter().enumerate().map(stretch).collect(),
             self.mix.clone(),
+            self.shape,
         )
     }
 
@@ -125,12 +166,20 @@ impl Geometry {
         out
     }
 
-    /// The geometry in which `rows` lie `spread` apart, in root mean square, and those rows.
+    /// The geometry in which `rows` lie `spread` apart, and those rows. In each column they
+    /// differ by the root mean square.
     pub(super) fn spread_to(&self, spread: f64, rows: Rows) -> (Self, Vec<f64>) {
         let mut placed = self.place(rows);
         let scatter = Spread::of_rows(Rows::packed(&placed, self.width()), None)
-            .map_or(0.0, |all| all.scatter.iter().sum());
-        let factor = Some(spread / (2.0 * scatter / rows.len() as f64).sqrt())
+            .map_or(Vec::new(), |all| all.scatter);
+        let squares = scatter
+            .iter()
+            .map(|scatter| 2.0 * scatter / rows.len() as f64);
+        let distance = match self.shape {
+            Shape::Round => squares.sum::<f64>().sqrt(),
+            Shape::Boxy => squares.map(f64::sqrt).sum(),
+        };
+        let factor = Some(spread / distance)
             .filter(|factor| factor.is_normal())
             .unwrap_or(1.0);
         placed.iter_mut().for_each(|value| *value *= factor);

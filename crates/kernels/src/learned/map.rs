@@ -6,6 +6,7 @@ use linalg_core::simd::all_finite;
 use linalg_core::{RowMap, Rows, parallel};
 
 use super::averages::Candidates;
+use super::basis::Basis;
 use super::cells::Cells;
 use super::geometry::Geometry;
 use super::points::Points;
@@ -22,12 +23,11 @@ pub struct LearnedMap {
     maps: Vec<CellMap>,
 }
 
-/// The Matérn values (1 + d) e⁻ᵈ of a row at one cell's landmarks, for the distances d between
-/// their places.
+/// The kernel's values of a row at one cell's landmarks.
 #[derive(Clone, Debug)]
 struct CellMap {
     geometry: Arc<Geometry>,
-    landmarks: Points,
+    landmarks: Basis,
 }
 
 impl LearnedMap {
@@ -53,7 +53,7 @@ impl LearnedMap {
         let placed = geometry.place(Rows::packed(&landmarks, width));
         let map = |points| CellMap {
             geometry: geometry.clone(),
-            landmarks: Points::new(points, width),
+            landmarks: Basis::new(&geometry, points),
         };
         let maps = placed
             .chunks_exact(placed.len() / (centres / width))

@@ -4,6 +4,8 @@
 //! landmarks in the one that was best on held-out rows.
 
 mod averages;
+mod basis;
+mod blocks;
 mod cells;
 mod geometry;
 mod map;
@@ -15,7 +17,7 @@ mod warp;
 
 pub use averages::Candidates;
 pub use cells::Cells;
-pub use geometry::Geometry;
+pub use geometry::{Geometry, Shape};
 pub use map::LearnedMap;
 pub use pilot::{Examples, Pilot};
 pub use steps::Descent;

@@ -12,8 +12,9 @@ use linalg_core::simd::axpy;
 use linalg_core::{Rows, dense, parallel, products, vectorised};
 
 use super::JITTER;
+use super::basis::Basis;
 use super::geometry::Geometry;
-use super::points::{BLOCK, Points, least};
+use super::points::{BLOCK, least};
 use crate::exp::matern_with_slopes;
 
 /// Rows that one task takes.
@@ -38,7 +39,7 @@ pub struct Pilot<'a> {
     pub(super) examples: Examples<'a>,
     geometry: Geometry,
     pub(super) placed: Vec<f64>,
-    landmarks: Points,
+    landmarks: Basis,
     /// For each ridge that could be solved, the coefficients of each class and then the biases.
     fits: Vec<(f64, Vec<f64>)>,
 }
@@ -65,7 +66,7 @@ impl<'a> Pilot<'a> {
         let (geometry, placed) = geometry.spread_to(spread, examples.rows);
         let (width, classes) = (geometry.width(), examples.class_count);
         let points = &placed[..placed.len().min(landmarks * width)];
-        let (landmarks, dim) = (Points::new(points, width), points.len() / width);
+        let (landmarks, dim) = (Basis::new(&geometry, points), points.len() / width);
         let Sums {
             mut gram,
             by_class,
@@ -190,8 +191,12 @@ impl<'a> Pilot<'a> {
         }
     }
 
-    /// The gradient of the first fit at each of the first `len` placed rows.
+    /// The gradient of the first fit at each of the first `len` placed rows. Only a round
+    /// kernel is smooth: a boxy one suggests no step.
     pub(super) fn gradients(&self, slope: Slope, len: usize) -> Vec<f64> {
+        let Basis::Round(landmarks) = &self.landmarks else {
+            return vec![0.0; len * self.geometry.width()];
+        };
         let (width, dim, classes) = (
             self.geometry.width(),
             self.landmarks.len(),
@@ -209,7 +214,7 @@ impl<'a> Pilot<'a> {
                 let rows = &self.placed[block.start * width..block.end * width];
                 features.resize(block.len() * dim, 0.0);
                 pulls.resize(block.len() * dim, 0.0);
-                self.landmarks.squares(rows, &mut features);
+                landmarks.squares(rows, &mut features);
                 matern_with_slopes(&mut features, &mut pulls);
                 self.outputs(0, &features, &mut outputs);
                 for (row, outputs) in block.clone().zip(outputs.chunks_exact_mut(classes)) {
@@ -285,7 +290,7 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(examples: Examples, placed: &[f64], landmarks: &Points) -> Self {
+    fn of(examples: Examples, placed: &[f64], landmarks: &Basis) -> Self {
         let (len, width, dim) = (examples.rows.len(), examples.rows.width(), landmarks.len());
         let task = |task: usize| {
             let classes = examples.class_count;

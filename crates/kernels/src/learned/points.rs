@@ -3,8 +3,6 @@
 use linalg_core::simd::dot;
 use linalg_core::{Rows, products, vectorised};
 
-use crate::exp::matern_in_place;
-
 /// Rows whose distances to a few hundred points stay in the second-level cache.
 pub(super) const BLOCK: usize = 128;
 
@@ -45,12 +43,6 @@ impl Points {
         });
         let operands = Rows::column_major(&self.operands, width + 2).expect("sized in `new`");
         products(Rows::packed(&extended, width + 2), operands, out);
-    }
-
-    /// Writes each row's Matérn value at each point.
-    pub(super) fn kernel(&self, rows: &[f64], out: &mut [f64]) {
-        self.squares(rows, out);
-        matern_in_place(out);
     }
 
     /// Calls `visit` with each row's squared distances.

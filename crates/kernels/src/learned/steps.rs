@@ -153,6 +153,7 @@ impl Geometry {
                     .map(|cell| mix[(cell / width, cell % width)])
                     .collect(),
             ),
+            self.shape(),
         )
     }
 }
@@ -202,6 +203,7 @@ impl Descent {
         Geometry::of(
             geometry.warps.iter().zip(slopes).map(warp).collect(),
             geometry.mix.clone(),
+            geometry.shape(),
         )
     }
 

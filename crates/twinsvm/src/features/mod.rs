@@ -249,6 +249,13 @@ impl FeatureMap {
             .is_some_and(|learned| learned.map.geometry().mix().is_some())
     }
 
+    /// Whether the kernel `auto` found that the classes follow rules on the columns, and so adds up
+    /// the columns' differences in place of measuring a straight distance.
+    pub fn is_boxy(&self) -> bool {
+        self.learned()
+            .is_some_and(|learned| learned.map.geometry().shape() == kernels::learned::Shape::Boxy)
+    }
+
     pub(crate) fn calibrated(self, calibration: Option<Arc<Calibration>>) -> Self {
         Self {
             calibration,

@@ -1,6 +1,6 @@
 //! The stored form of what a search learns: a map and a calibration.
 
-use kernels::learned::{Cells, Geometry, LearnedMap, Warp};
+use kernels::learned::{Cells, Geometry, LearnedMap, Shape, Warp};
 use linalg_core::simd::all_finite;
 
 use super::restore::{Reason, require};
@@ -16,6 +16,7 @@ impl<'a> From<&'a Learned> for v2::Learned<'a> {
                 .map(|warp| (Numbers::of(warp.knots()), Numbers::of(warp.values())))
                 .collect(),
             mix: map.geometry().mix().map(Numbers::of),
+            boxy: map.geometry().shape() == Shape::Boxy,
             cells: map
                 .cells()
                 .map(|cells| (Numbers::of(&cells.centres), cells.reach)),
@@ -37,7 +38,8 @@ impl v2::Learned<'_> {
                 .all(|ridge| *ridge > 0.0 && ridge.is_finite()),
             "ridges",
         )?;
-        let geometry = Geometry::new(warps, self.mix.map(Numbers::into_vec))?;
+        let shape = if self.boxy { Shape::Boxy } else { Shape::Round };
+        let geometry = Geometry::new(warps, self.mix.map(Numbers::into_vec), shape)?;
         let cells = self.cells.map(|(centres, reach)| Cells {
             centres: centres.into_vec(),
             reach,

@@ -142,6 +142,9 @@ pub(super) struct Learned<'a> {
     /// The knots of each column, and its values there.
     pub warps: Vec<(Numbers<'a>, Numbers<'a>)>,
     pub mix: Option<Numbers<'a>>,
+    /// Whether the kernel is boxy, and not round.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub boxy: bool,
     /// The centres and their reach.
     pub cells: Option<(Numbers<'a>, f64)>,
     pub ridge: f64,

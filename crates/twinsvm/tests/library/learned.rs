@@ -21,6 +21,23 @@ pub fn board(seed: u64, len: usize, side: f64, classes: usize, noise: usize) -> 
     }
 }
 
+/// Three pieces on a board of six by six, and eleven classes by rules on their places.
+fn rules(seed: u64, len: usize) -> Table {
+    let mut rng = rng(seed);
+    let rows: Vec<[i32; 6]> = (0..len)
+        .map(|_| std::array::from_fn(|_| rng.random_range(0..6)))
+        .collect();
+    let label = |&[a, b, c, d, e, f]: &[i32; 6]| match a == c || b == d {
+        true => e.min(f),
+        false => (3 + (a - e).abs().max((b - f).abs()) + c.min(5 - d)).min(10),
+    };
+    let labels = Vec::from_iter(rows.iter().map(label));
+    Table::new(
+        &Vec::from_iter(rows.iter().map(|row| row.map(f64::from))),
+        &labels,
+    )
+}
+
 fn accuracy(model: &Model, table: &Table) -> f64 {
     model.evaluate(&table.data()).unwrap().accuracy()
 }
@@ -327,4 +344,46 @@ fn two_columns_that_matter_only_together_are_found_among_many() {
         let score = accuracy(&tuned(&all.pick(0..2000)), &all.pick(2000..4000));
         assert!(score > 0.9, "{side}: {score}");
     }
+}
+
+/// Checks that a saved copy which forgets rows equals a fit to the others.
+fn assert_forgets_exactly(model: &Model, train: &Table, test: &Table) {
+    let mut loaded = Model::from_bytes(&model.to_bytes()).unwrap();
+    loaded.forget(&train.pick(0..500).data()).unwrap();
+    let rest = train.pick(500..train.len());
+    let fresh = model
+        .params()
+        .fit_with_map(model.feature_map(), &rest.data());
+    let [ours, expected] =
+        [loaded, fresh.unwrap()].map(|model| model.probabilities(test.rows()).unwrap());
+    let off = error(&ours, &expected);
+    assert!(off < 1e-4, "{off:e}");
+}
+
+/// The round kernel without cells gets about 69%.
+#[test]
+fn rules_on_ordinal_columns_get_the_boxy_kernel_and_clouds_do_not() {
+    let (train, test) = (rules(28, 7000), rules(29, 2000));
+    let model = tuned(&train);
+    let score = accuracy(&model, &test);
+    assert!(model.feature_map().is_boxy() && score > 0.74, "{score}");
+    assert_forgets_exactly(&model, &train, &test);
+    assert!(
+        !tuned(&Table::clouds(30, 1500, 5, 4))
+            .feature_map()
+            .is_boxy()
+    );
+}
+
+/// Without cells it gets about 87%.
+#[test]
+fn many_classes_with_fine_boundaries_get_cells() {
+    let (train, test) = (board(31, 12_000, 16.0, 9, 0), board(32, 2000, 16.0, 9, 0));
+    let model = tuned(&train);
+    let score = accuracy(&model, &test);
+    assert!(
+        model.feature_map().cell_count() > 1 && score > 0.91,
+        "{score}"
+    );
+    assert_forgets_exactly(&model, &train, &test);
 }

@@ -1,9 +1,9 @@
 //! How many cells and landmarks a learned map has, and where its landmarks are drawn.
 
-use kernels::learned::{Candidates, Geometry, LearnedMap};
+use kernels::learned::{Candidates, Geometry, LearnedMap, Shape};
 
 use super::FEW_CLASSES;
-use super::metric::RIDGE_POWER;
+use super::metric::{Pilots, RIDGE_POWER};
 use crate::data::mix;
 use crate::features::{Learned, Scaler};
 use crate::{Dataset, FeatureMap, Params, Result};
@@ -20,7 +20,7 @@ const CHEAP_CELLS: usize = 16;
 const CHEAP_CELL_ROWS: usize = 260;
 /// A row that the pilot gets right has this chance to be a landmark, where a typical error adds 1.
 const LEAST_CHANCE: f64 = 0.1;
-/// The bytes that the moments and landmarks of all the cells may take.
+/// The bytes that the moments, planes and landmarks of all the cells may take.
 const CELL_BYTES: usize = 48 << 20;
 
 #[derive(Clone, Copy)]
@@ -54,18 +54,27 @@ impl Layout {
         }
     }
 
-    /// The same rows in cells, if they are enough. So many more landmarks suit a narrower kernel
-    /// than that of the pilot, whose rows lie `spread` apart.
-    pub(super) fn cut(self, data: &Dataset, spread: f64) -> Option<Self> {
+    /// The same rows in cells, if they are enough. So many more landmarks suit a narrower round
+    /// kernel than the pilots', and no less ridge than the `factor` that did best without cells.
+    pub(super) fn cut(self, factor: f64, data: &Dataset, pilots: &Pilots) -> Option<Self> {
         let (classes, width) = (data.classes().len(), data.rows().width());
-        let landmarks = self.landmarks.min(CELL_LANDMARKS);
-        let cell_bytes = 4 * landmarks * (classes * landmarks + 2 * width);
-        let cells = (data.len() / CELL_ROWS)
-            .max((data.len() / CHEAP_CELL_ROWS).min(CHEAP_CELLS))
+        // A cell has moments for each class, so many classes get fewer and smaller ones.
+        let crowding = (classes as f64 / FEW_CLASSES as f64).max(1.0);
+        let landmarks = self
+            .landmarks
+            .min((CELL_LANDMARKS as f64 / crowding.sqrt()) as usize);
+        let planes = classes * (classes - 1);
+        let cell_bytes = 4 * landmarks * (classes * landmarks + 2 * (width + planes));
+        let (rows, spread) = ((data.len() as f64 / crowding) as usize, pilots.spread);
+        let cells = (rows / CELL_ROWS)
+            .max((rows / CHEAP_CELL_ROWS).min(CHEAP_CELLS))
             .min(CELL_BYTES / cell_bytes);
-        let narrowing = (3.0 * spread).clamp(1.5, 6.0) / spread;
-        let ridge = (self.ridge * narrowing.powf(RIDGE_POWER)).min(0.05);
-        (cells >= 4 && classes <= FEW_CLASSES && width <= 200).then_some(Self {
+        let narrowing = match pilots.shape() {
+            Shape::Round => ((3.0 * spread).clamp(1.5, 6.0) / spread).max(1.5),
+            Shape::Boxy => 1.0,
+        };
+        let ridge = (factor.max(1.0) * self.ridge * narrowing.powf(RIDGE_POWER)).min(0.05);
+        (cells >= 4 && width <= 200).then_some(Self {
             cells,
             landmarks,
             narrowing,
@@ -78,15 +87,18 @@ impl Layout {
     }
 
     /// The next kernel to try after this one did best at `factor` times its ridge, if cells are few
-    /// enough for that to be cheap.
-    pub(super) fn narrower(self, factor: f64, spread: f64) -> Option<Self> {
+    /// enough for that to be cheap. A fit that wanted a large ridge has detail enough, unless it is
+    /// to remember rows that `repeat`.
+    pub(super) fn narrower(self, factor: f64, spread: f64, repeat: bool) -> Option<Self> {
         const STEP: f64 = 2.5;
+        const LARGE_RIDGE: f64 = 0.09;
         let next = Self {
             narrowing: STEP * self.narrowing,
             ridge: (factor * self.ridge * STEP * STEP).min(0.1),
             ..self
         };
-        (self.is_cheap() && next.narrowing * spread < 12.0).then_some(next)
+        let wants_detail = repeat || factor * self.ridge < LARGE_RIDGE;
+        (self.is_cheap() && wants_detail && next.narrowing * spread < 12.0).then_some(next)
     }
 }
 

@@ -4,10 +4,11 @@
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use kernels::learned::{Descent, Examples, Geometry, Pilot};
+use kernels::learned::{Descent, Examples, Geometry, Pilot, Shape};
 use linalg_core::Error::NotPositiveDefinite;
 use linalg_core::parallel;
 
+use super::FEW_CLASSES;
 use crate::Result;
 use crate::progress::Meter;
 
@@ -21,6 +22,17 @@ const FIRST_SPREAD: f64 = 1.5;
 const SPREAD_STEP: f64 = 2.5;
 /// Columns are mixed only up to this many.
 const MIXED_COLUMNS: usize = 100;
+/// The boxy kernel is tried on so many columns: no matrix product gives its distances.
+const BOXY_COLUMNS: RangeInclusive<usize> = 2..=48;
+/// It is wide, which favours rules on few columns at a time.
+const BOXY_SPREAD: f64 = 0.4;
+const BOXY_RIDGES: [f64; 2] = [0.02, 2e-4];
+/// Its pilots must leave less than this share of the round ones' error.
+const BOXY_SHARE: f64 = 0.95;
+/// Many classes share a pilot's few landmarks, which hides what a shape can do for a pair, so it
+/// gets the benefit of the doubt. With yet more, a second race would take too long.
+const DOUBTFUL_CLASSES: RangeInclusive<usize> = FEW_CLASSES + 1..=50;
+const DOUBTFUL_SHARE: f64 = 1.05;
 /// A walk ends after so many steps in a row that do not stay.
 const PATIENCE: usize = 2;
 /// Pilots that leave this share of a blind guess's error may have missed columns that matter only
@@ -71,6 +83,10 @@ pub(super) struct Learner<'a> {
 }
 
 impl Pilots<'_> {
+    pub(super) fn shape(&self) -> Shape {
+        self.each[0].geometry().shape()
+    }
+
     fn error(&self) -> f64 {
         self.errors.iter().sum()
     }
@@ -98,7 +114,8 @@ impl Pilots<'_> {
 }
 
 impl<'a> Learner<'a> {
-    pub(super) fn learn(&self, start: &Geometry) -> Result<Pilots<'a>> {
+    /// The pilots of the round kernel and, if it may be better, those of the boxy one.
+    pub(super) fn learn(&self, start: &Geometry) -> Result<Vec<Pilots<'a>>> {
         let starts = vec![start.clone(); self.folds.len()];
         let first = self.fit(&starts, FIRST_SPREAD, &RIDGES)?;
         let weighed = |from| self.walk(from, WEIGHING, |_, pilot| pilot.weighed_columns());
@@ -113,16 +130,37 @@ impl<'a> Learner<'a> {
             }
         }
         best = self.respread(self.prune(best)?)?;
+        let boxy = self.boxy(start, &best)?;
         if (2..=MIXED_COLUMNS).contains(&start.width()) {
             best = self.walk(best, MIXING, |_, pilot| pilot.mixed_columns())?;
         }
         let descents: Vec<Mutex<Descent>> = self.folds.iter().map(|_| Mutex::default()).collect();
-        self.walk(best, DESCENDING, |fold, pilot| {
+        let round = self.walk(best, DESCENDING, |fold, pilot| {
             descents[fold]
                 .lock()
                 .expect("each fold has its own")
                 .step(pilot)
-        })
+        })?;
+        Ok([round].into_iter().chain(boxy).collect())
+    }
+
+    /// Pilots with a boxy kernel, if they do well enough beside `round` ones to be worth a race.
+    fn boxy(&self, start: &Geometry, round: &Pilots) -> Result<Option<Pilots<'a>>> {
+        // Two classes have all the landmarks for one boundary, and seldom gain enough to pay.
+        let classes = self.folds[0][0].class_count;
+        if classes < 3 || !BOXY_COLUMNS.contains(&start.width()) {
+            return Ok(None);
+        }
+        let geometries = round
+            .each
+            .iter()
+            .map(|pilot| pilot.geometry().boxy_from(start));
+        let boxy = self.fit(&Vec::from_iter(geometries), BOXY_SPREAD, &BOXY_RIDGES)?;
+        let share = match DOUBTFUL_CLASSES.contains(&classes) {
+            true => DOUBTFUL_SHARE,
+            false => BOXY_SHARE,
+        };
+        Ok(Some(boxy).filter(|boxy| boxy.error() < share * round.error()))
     }
 
     /// The error of giving every held-out row the shares of the classes.

@@ -6,12 +6,12 @@ mod penalties;
 mod pilot_rows;
 mod repeats;
 
-use kernels::learned::Geometry;
+use kernels::learned::{Geometry, Pilot};
 use linalg_core::{Spread, parallel};
 
 use self::layout::{Layout, Sketch};
 use self::metric::{Learner, Pilots};
-use self::penalties::{RIDGE_STEP, Ridge, best_c, best_ridge};
+use self::penalties::{RIDGE_STEP, Ridge, best_c, best_ridge, ridges};
 use self::pilot_rows::PilotRows;
 use self::repeats::Repeats;
 use super::choice::{Chosen, Goal};
@@ -19,7 +19,7 @@ use super::folds::{Distinct, Fold};
 use super::trial::Trial;
 use crate::features::Scaler;
 use crate::progress::Meter;
-use crate::{Dataset, FeatureMap, Kernel, Method, Params, Result, Scale};
+use crate::{Dataset, Kernel, Method, Params, Result, Scale};
 
 /// Small data has more folds, so that about this many rows are held out.
 const HELD_OUT_ROWS: usize = 1500;
@@ -30,6 +30,8 @@ const FEW_CLASSES: usize = 6;
 const PAIRS: usize = 8;
 /// Cells make a model larger, so they must lower the error to this share.
 const CELL_GAIN: f64 = 0.99;
+/// Many classes make cells dear, so they are tried only if more error than this is left.
+const ROOM_FOR_CELLS: f64 = 0.1;
 /// A narrower kernel is tried only after one that came this close.
 const CLOSE: f64 = 1.03;
 /// Steps in a typical search, for the progress report.
@@ -91,25 +93,16 @@ pub(super) fn tune(
         .iter()
         .map(|parts| parts.each_ref().map(PilotRows::examples))
         .collect();
-    let pilots = Learner {
+    let shapes = Learner {
         folds: &examples,
         meter,
     }
     .learn(&start)?;
-    let errors = |data, pilot: usize| {
-        pilots.each[pilot]
+    let errors = |data, pilot: &Pilot| {
+        pilot
             .errors(PilotRows::all(rows, data).examples())
             .remove(0)
     };
-    let geometries: Vec<_> = pilots.each.iter().map(|pilot| pilot.geometry()).collect();
-    let of_fold = |fold: usize| {
-        sketch(
-            &folds[fold].train,
-            geometries[fold].clone(),
-            &errors(&folds[fold].train, fold),
-        )
-    };
-    let sketches = &parallel::map(folds.len(), usize::MAX, of_fold);
 
     let pairs = if data.classes().len() > FEW_CLASSES {
         rows.closest_pairs(PAIRS)?
@@ -124,41 +117,44 @@ pub(super) fn tune(
     let repeats = &Repeats::added_to(&mut testing, data);
     let mut race = Race {
         given,
-        sketches,
         folds: &testing,
+        all_classes: by_pairs.then_some(&folds),
         repeats,
         meter,
         candidates: 0,
     };
-    let best = race.best_layout(whole, data, &pilots)?;
-    let map = sketch(data, Geometry::mean(&geometries), &errors(data, 0))
-        .map(best.layout, best.ridge.factor)?;
+    let mut leader: Option<(Entrant, &Pilots)> = None;
+    for pilots in &shapes {
+        let sketches = parallel::map(folds.len(), usize::MAX, |fold| {
+            let (train, pilot) = (&folds[fold].train, &pilots.each[fold]);
+            sketch(train, pilot.geometry().clone(), &errors(train, pilot))
+        });
+        let best = race.best_layout(&sketches, whole, data, pilots)?;
+        if (leader.as_ref()).is_none_or(|(leader, _)| best.ridge.error < leader.ridge.error) {
+            leader = Some((best, pilots));
+        }
+    }
+    let (best, pilots) = leader.expect("some shape was tried");
+    let geometries = Vec::from_iter(pilots.each.iter().map(Pilot::geometry));
+    let map = sketch(
+        data,
+        Geometry::mean(&geometries),
+        &errors(data, &pilots.each[0]),
+    )
+    .map(best.layout, best.ridge.factor)?;
 
     let mut chosen = Chosen::untested(given, Some(map));
     if let Some(goal) = goal {
-        let tested = &mut race.candidates;
-        (chosen.params, chosen.held_out) = if by_pairs {
-            let trial = Trial::new(given.clone(), &folds, meter, |fold| {
-                Ok(best.maps[fold].clone())
-            })?;
-            best_c(
-                goal,
-                &trial,
-                (best.ridge.factor, None),
-                &Repeats::default(),
-                tested,
-            )?
-        } else {
-            let mut trial = best.trial;
-            trial.params = given.clone();
-            best_c(
-                goal,
-                &trial,
-                (best.ridge.factor, Some(best.ridge.held_out)),
-                repeats,
-                tested,
-            )?
-        };
+        let (mut trial, none) = (best.trial, &Repeats::default());
+        trial.params = given.clone();
+        let repeats = if by_pairs { none } else { repeats };
+        (chosen.params, chosen.held_out) = best_c(
+            goal,
+            &trial,
+            (best.ridge, by_pairs),
+            repeats,
+            &mut race.candidates,
+        )?;
     }
     meter.advance(STEPS)?;
     Ok(Chosen {
@@ -170,9 +166,10 @@ pub(super) fn tune(
 /// Layouts, tried on the same folds.
 struct Race<'a> {
     given: &'a Params,
-    /// By the number of the fold.
-    sketches: &'a [Sketch<'a>],
+    /// Those that choose a ridge.
     folds: &'a [Fold<'a>],
+    /// If those have only pairs of classes, the folds that judge a layout with its ridge.
+    all_classes: Option<&'a [Fold<'a>]>,
     repeats: &'a Repeats,
     meter: &'a Meter<'a>,
     candidates: usize,
@@ -181,7 +178,6 @@ struct Race<'a> {
 /// A layout with its best ridge.
 struct Entrant<'a> {
     layout: Layout,
-    maps: Vec<FeatureMap>,
     trial: Trial<'a>,
     ridge: Ridge,
 }
@@ -190,29 +186,40 @@ impl<'a> Race<'a> {
     /// One set of landmarks for all the rows, or cells with a narrower kernel if they do better.
     fn best_layout(
         &mut self,
+        sketches: &[Sketch],
         whole: Layout,
         data: &Dataset,
         pilots: &Pilots,
     ) -> Result<Entrant<'a>> {
-        let mut best = self.enter(Layout {
-            ridge: pilots.ridge,
-            ..whole
-        })?;
+        let mut best = self.enter(
+            sketches,
+            Layout {
+                ridge: pilots.ridge,
+                ..whole
+            },
+        )?;
         // If more landmarks than the pilot's want more ridge, yet more would likely fit only noise.
         // That is no proof, so cells that are cheap to try get the benefit of the doubt.
         let is_hopeful = |cut: &Layout| {
+            if self.all_classes.is_some() {
+                return best.ridge.error > ROOM_FOR_CELLS;
+            }
             best.ridge.factor <= if cut.is_cheap() { RIDGE_STEP } else { 1.0 }
                 || self.repeats.are_common()
         };
-        let Some(mut cut) = best.layout.cut(data, pilots.spread).filter(is_hopeful) else {
+        let Some(mut cut) = best
+            .layout
+            .cut(best.ridge.factor, data, pilots)
+            .filter(is_hopeful)
+        else {
             return Ok(best);
         };
         let mut bar = CELL_GAIN * best.ridge.error;
         loop {
-            let next = self.enter(cut)?;
+            let next = self.enter(sketches, cut)?;
             let narrower = cut
-                .narrower(next.ridge.factor, pilots.spread)
-                .filter(|_| next.ridge.error < CLOSE * bar);
+                .narrower(next.ridge.factor, pilots.spread, self.repeats.are_common())
+                .filter(|_| next.ridge.error < CLOSE * bar && self.all_classes.is_none());
             if next.ridge.error < bar {
                 (bar, best) = (next.ridge.error, next);
             }
@@ -223,21 +230,28 @@ impl<'a> Race<'a> {
         }
     }
 
-    fn enter(&mut self, layout: Layout) -> Result<Entrant<'a>> {
+    /// The `sketches` are by the number of the fold.
+    fn enter(&mut self, sketches: &[Sketch], layout: Layout) -> Result<Entrant<'a>> {
         self.meter.advance(1)?;
-        let maps = parallel::map(self.sketches.len(), usize::MAX, |fold| {
-            self.sketches[fold].map(layout, 1.0)
+        let maps = parallel::map(sketches.len(), usize::MAX, |fold| {
+            sketches[fold].map(layout, 1.0)
         });
         let maps = maps.into_iter().collect::<Result<Vec<_>>>()?;
         // The map is the same whatever method and penalties it will serve.
         let plain = Params::new(Method::Ilstsvm)
             .kernel(Kernel::Auto)
             .balanced(self.given.is_balanced());
-        let trial = Trial::new(plain, self.folds, self.meter, |fold| Ok(maps[fold].clone()))?;
-        let ridge = best_ridge(&trial, self.repeats, &mut self.candidates)?;
+        let on =
+            |params, folds| Trial::new(params, folds, self.meter, |fold| Ok(maps[fold].clone()));
+        let mut trial = on(plain.clone(), self.folds)?;
+        let mut ridge = best_ridge(&trial, self.repeats, &mut self.candidates)?;
+        if let Some(folds) = self.all_classes {
+            // Whoever sets each class against the rest may have too many for all pairs.
+            trial = on(plain.multiclass(self.given.multiclass), folds)?;
+            ridge = ridges(&trial, &[ridge.factor], &Repeats::default())?.remove(0);
+        }
         Ok(Entrant {
             layout,
-            maps,
             trial,
             ridge,
         })

@@ -29,6 +29,26 @@ fn even(c: f64, ridge: f64) -> Penalties {
     }
 }
 
+/// How each of these multiples of the maps' ridge fares.
+pub(super) fn ridges(trial: &Trial, factors: &[f64], repeats: &Repeats) -> Result<Vec<Ridge>> {
+    let path: Vec<_> = factors.iter().map(|&factor| even(1.0, factor)).collect();
+    let outcomes = trial.run(&path, &[Rule::Residual])?;
+    let errors = parallel::map(outcomes.len(), usize::MAX, |index| {
+        repeats.error(&outcomes[index])
+    });
+    let ridge = |((&factor, error), held_out)| Ridge {
+        factor,
+        error,
+        held_out,
+    };
+    Ok(factors
+        .iter()
+        .zip(errors)
+        .zip(outcomes)
+        .map(ridge)
+        .collect())
+}
+
 /// Tries the maps' ridge and one step each way, and goes on while the last step gains.
 pub(super) fn best_ridge(
     trial: &Trial,
@@ -37,17 +57,7 @@ pub(super) fn best_ridge(
 ) -> Result<Ridge> {
     let (mut tried, mut factors) = (Vec::new(), vec![RIDGE_STEP, 1.0, RIDGE_STEP.recip()]);
     while !factors.is_empty() {
-        let path: Vec<_> = factors.iter().map(|&factor| even(1.0, factor)).collect();
-        let outcomes = trial.run(&path, &[Rule::Residual])?;
-        let errors = parallel::map(outcomes.len(), usize::MAX, |index| {
-            repeats.error(&outcomes[index])
-        });
-        let fresh = factors.drain(..).zip(errors).zip(outcomes);
-        tried.extend(fresh.map(|((factor, error), held_out)| Ridge {
-            factor,
-            error,
-            held_out,
-        }));
+        tried.extend(ridges(trial, &std::mem::take(&mut factors), repeats)?);
         tried.sort_by(|a, b| a.error.total_cmp(&b.error));
         let best = tried[0].factor;
         if tried[0].error < 0.995 * tried[1].error && tried.len() < MOST_RIDGES {
@@ -68,11 +78,16 @@ pub(super) fn best_ridge(
 }
 
 /// The best of a few values of c, and its held-out margins. The ridge of the trial's maps is to be
-/// multiplied by `factor`. If the margins of c = 1 are not `known`, solving is dear.
+/// multiplied by `factor`. Where solving `is_dear`, least squares try only c = 1.
 pub(super) fn best_c(
     goal: &Goal,
     trial: &Trial,
-    (factor, known): (f64, Option<HeldOut>),
+    (
+        Ridge {
+            factor, held_out, ..
+        },
+        is_dear,
+    ): (Ridge, bool),
     repeats: &Repeats,
     candidates: &mut usize,
 ) -> Result<(Params, HeldOut)> {
@@ -81,12 +96,12 @@ pub(super) fn best_c(
         given.method.is_incremental(),
         given.rule.unwrap_or_default(),
     );
-    let pushes: &[f64] = match known {
+    let pushes: &[f64] = match is_dear {
         _ if !squares => &[1.0 / 16.0, 0.25, 1.0],
-        Some(_) => &[1.0, 0.25],
-        None => &[1.0],
+        false => &[1.0, 0.25],
+        true => &[1.0],
     };
-    let mut known = known
+    let mut known = Some(held_out)
         .filter(|_| squares && rule == Rule::Residual && given.multiclass == Multiclass::Pairs);
     let ridge = |c: f64| {
         if given.method.has_ridge() {
