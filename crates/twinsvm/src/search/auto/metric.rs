@@ -130,10 +130,15 @@ impl<'a> Learner<'a> {
             }
         }
         best = self.respread(self.prune(best)?)?;
-        let boxy = self.boxy(start, &best)?;
+        let (boxy, unmixed) = (self.boxy(start, &best)?, best.error());
         if (2..=MIXED_COLUMNS).contains(&start.width()) {
             best = self.walk(best, MIXING, |_, pilot| pilot.mixed_columns())?;
         }
+        let bar = match DOUBTFUL_CLASSES.contains(&self.folds[0][0].class_count) {
+            true => DOUBTFUL_SHARE * unmixed,
+            false => BOXY_SHARE * best.error(),
+        };
+        let boxy = boxy.filter(|boxy| boxy.error() < bar);
         let descents: Vec<Mutex<Descent>> = self.folds.iter().map(|_| Mutex::default()).collect();
         let round = self.walk(best, DESCENDING, |fold, pilot| {
             descents[fold]
@@ -144,7 +149,7 @@ impl<'a> Learner<'a> {
         Ok([round].into_iter().chain(boxy).collect())
     }
 
-    /// Pilots with a boxy kernel, if they do well enough beside `round` ones to be worth a race.
+    /// Pilots like the `round` ones but with a boxy kernel, if the table may suit it.
     fn boxy(&self, start: &Geometry, round: &Pilots) -> Result<Option<Pilots<'a>>> {
         // Two classes have all the landmarks for one boundary, and seldom gain enough to pay.
         let classes = self.folds[0][0].class_count;
@@ -155,12 +160,8 @@ impl<'a> Learner<'a> {
             .each
             .iter()
             .map(|pilot| pilot.geometry().boxy_from(start));
-        let boxy = self.fit(&Vec::from_iter(geometries), BOXY_SPREAD, &BOXY_RIDGES)?;
-        let share = match DOUBTFUL_CLASSES.contains(&classes) {
-            true => DOUBTFUL_SHARE,
-            false => BOXY_SHARE,
-        };
-        Ok(Some(boxy).filter(|boxy| boxy.error() < share * round.error()))
+        self.fit(&Vec::from_iter(geometries), BOXY_SPREAD, &BOXY_RIDGES)
+            .map(Some)
     }
 
     /// The error of giving every held-out row the shares of the classes.
