@@ -11,7 +11,7 @@ pub const SKIP: u32 = u32::MAX;
 
 /// Up to this many rows are summed one by one, in twice the working precision.
 const EXACT_ROWS: usize = 16;
-/// Rows that are read, and mapped to features, at a time.
+/// Rows that are read, and mapped to features, at a time. A place among them fits in a byte.
 const WINDOW: usize = 256;
 /// The shift of a group is the median of this many of its rows, which one outlier cannot move.
 const SHIFT_ROWS: usize = 5;
@@ -148,7 +148,7 @@ impl Batch<'_> {
     }
 
     /// As [`moments`](Self::moments). Every row that counts is also shown to `show` once, while it
-    /// is in the cache: in blocks, in any order, as positions and packed values. Rows that
+    /// is in the cache: in blocks, in any order, as rising positions and packed values. Rows that
     /// [stay sparse](Rows::stays_sparse) are not shown.
     pub fn moments_showing(&self, show: &Show) -> Result<GroupMoments, Error> {
         if self.rows.len() <= EXACT_ROWS {
@@ -260,8 +260,7 @@ impl Batch<'_> {
         let (mut gathered, mut mapped, mut indices) = (Vec::new(), Vec::new(), Vec::new());
         // Products too large for the cache are worth visiting less often.
         let block_rows = len.min(if dim > 1024 { 4 * WINDOW } else { WINDOW });
-        // Where each group's rows lie in the window.
-        let mut places = vec![Vec::new(); self.group_count];
+        let mut places = Places::new(self.group_count);
         for start in (0..len).step_by(WINDOW) {
             let end = len.min(start + WINDOW);
             let indices: &[usize] = match task {
@@ -289,14 +288,7 @@ impl Batch<'_> {
             } else {
                 self.mapped(rows, &mut mapped)
             };
-            places.iter_mut().for_each(Vec::clear);
-            for (place, &row) in indices
-                .iter()
-                .enumerate()
-                .filter(|(_, row)| self.counts(**row))
-            {
-                places[self.groups[row] as usize].push(place);
-            }
+            places.sort(self, indices);
             // The next window is loaded while this one is multiplied.
             let mut ahead = match task {
                 Task::Consecutive(all) => self
@@ -308,10 +300,10 @@ impl Batch<'_> {
             .unwrap_or_default();
             vectorised!(|simd| for (sum, places) in sums
                 .iter_mut()
-                .zip(&places)
+                .zip(places.each())
                 .filter(|(_, places)| !places.is_empty())
             {
-                let row = |place: &usize| &features[place * dim..][..dim];
+                let row = |place: &u8| &features[usize::from(*place) * dim..][..dim];
                 let sum = sum.get_or_insert_with(|| {
                     BlockSum::new(median(places.iter().map(row)), block_rows)
                 });
@@ -319,7 +311,7 @@ impl Batch<'_> {
                     simd,
                     places.iter().map(
                         #[inline(always)]
-                        |place| (row(place), self.weight(indices[*place])),
+                        |place| (row(place), self.weight(indices[usize::from(*place)])),
                     ),
                     &mut ahead,
                 );
@@ -336,6 +328,32 @@ impl Batch<'_> {
             .into_iter()
             .map(|sum| sum.map(BlockSum::finish))
             .collect())
+    }
+}
+
+/// Where each group's rows lie in a window: how many there are, and their places.
+struct Places(Vec<(usize, [u8; WINDOW])>);
+
+impl Places {
+    fn new(groups: usize) -> Self {
+        Self(vec![(0, [0; WINDOW]); groups])
+    }
+
+    fn sort(&mut self, batch: &Batch, rows: &[usize]) {
+        let (groups, lists) = (batch.groups, &mut self.0[..]);
+        lists.iter_mut().for_each(|(count, _)| *count = 0);
+        for (place, &row) in rows.iter().enumerate() {
+            if batch.counts(row) {
+                let (count, places) = &mut lists[groups[row] as usize];
+                let next = *count;
+                *count = next + 1;
+                places[next % WINDOW] = place as u8;
+            }
+        }
+    }
+
+    fn each(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.iter().map(|(count, places)| &places[..*count])
     }
 }
 

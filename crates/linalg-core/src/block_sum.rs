@@ -1,8 +1,9 @@
 //! Rows into moments at the speed of a matrix product.
 
-use faer::{Mat, MatRef};
+use faer::MatRef;
 use pulp::Simd;
 
+use crate::buffer::Square;
 use crate::narrow_gram::{NARROW, add_narrow_gram};
 use crate::simd::{Aligned, LINE, axpy, subtract};
 use crate::{Moments, dense, vectorised};
@@ -15,7 +16,7 @@ pub(crate) struct BlockSum {
     shift: Vec<f64>,
     weight: f64,
     sums: Vec<f64>,
-    products: Mat<f64>,
+    products: Square,
     /// Rows less the shift, times the roots of their weights. Narrow ones are padded with zeros.
     block: Aligned,
     filled: usize,
@@ -33,7 +34,7 @@ impl BlockSum {
             shift,
             weight: 0.0,
             sums: vec![0.0; dim],
-            products: Mat::zeros(stride, stride),
+            products: Square::zeros(stride),
             block: Aligned::zeros(block_rows * stride),
             filled: 0,
         }
@@ -47,7 +48,7 @@ impl BlockSum {
         mut rows: impl ExactSizeIterator<Item = (&'r [f64], f64)> + Clone,
         ahead: &mut &[f64],
     ) {
-        let (dim, stride) = (self.shift.len(), self.products.nrows());
+        let (dim, stride) = (self.shift.len(), self.products.size());
         while rows.len() > 0 {
             let count = rows.len().min((self.block.len() - self.filled) / stride);
             let slots = &mut self.block[self.filled..][..count * stride];
@@ -94,7 +95,7 @@ impl BlockSum {
             add_narrow_gram(simd, &mut self.products, block, ahead);
         } else {
             dense::add_gram(
-                self.products.as_mut(),
+                self.products.view_mut(),
                 MatRef::from_column_major_slice(block, dim, self.filled / dim),
             );
         }
@@ -108,7 +109,7 @@ impl BlockSum {
         triangle.push(self.weight);
         triangle.extend_from_slice(&self.sums);
         for column in 0..dim {
-            triangle.extend_from_slice(&self.products.col_as_slice(column)[column..dim]);
+            triangle.extend_from_slice(&self.products.column(column)[column..dim]);
         }
         Moments::rounded(self.shift, triangle)
     }

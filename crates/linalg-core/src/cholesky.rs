@@ -5,8 +5,9 @@ use faer::linalg::cholesky::llt::inverse::{inverse, inverse_scratch};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Mat, MatMut, Par};
 
+use crate::buffer::Square;
 use crate::simd::{axpy, dot};
-use crate::{Error, Inverse, Ridge, dense, vectorised};
+use crate::{Error, Inverse, Moments, Ridge, Spread, Term, dense, parallel, vectorised};
 
 /// The factored matrix M of a [`Ridge`].
 ///
@@ -14,7 +15,7 @@ use crate::{Error, Inverse, Ridge, dense, vectorised};
 /// the bias separates from w: M = diag(L Lᵀ, weight). No offset in the data can cancel there.
 #[derive(Clone, Debug)]
 pub struct Cholesky {
-    lower: Mat<f64>,
+    lower: Square,
     /// That mean, measured from the origin.
     centre: Vec<f64>,
     weight: f64,
@@ -25,43 +26,8 @@ impl Cholesky {
     pub fn new(ridge: &Ridge) -> Result<Self, Error> {
         let dim = ridge.origin.len();
         let spread = ridge.spread();
-        let mut lower = Mat::zeros(dim, dim);
-        for term in &ridge.terms {
-            let (moments, factor) = (term.moments, term.factor);
-            let (sums, weight) = (moments.sums(), moments.weight());
-            let distance: Vec<f64> = (0..dim)
-                .map(|j| moments.mean(j, ridge.origin[j]) - spread.mean[j])
-                .collect();
-            vectorised!(|_| for j in 0..dim {
-                let (within, between) = (sums[j] / weight, weight * distance[j]);
-                let sources = moments
-                    .column(j + 1)
-                    .iter()
-                    .zip(&sums[j..])
-                    .zip(&distance[j..]);
-                for (entry, ((moment, sum), distance)) in
-                    lower.col_as_slice_mut(j)[j..].iter_mut().zip(sources)
-                {
-                    *entry += factor * (moment - within * sum + between * distance);
-                }
-            });
-        }
-        if let Some((factor, matrix)) = &ridge.penalty.dense {
-            vectorised!(
-                |simd| for (j, column) in matrix.chunks_exact(dim).enumerate() {
-                    axpy(
-                        simd,
-                        *factor,
-                        &column[j..],
-                        &mut lower.col_as_slice_mut(j)[j..],
-                    );
-                }
-            );
-        }
-        for (j, penalty) in ridge.penalty.diagonal.iter().enumerate() {
-            lower[(j, j)] += penalty;
-        }
-        dense::factor(lower.as_mut())?;
+        let mut lower = penalised_scatter(ridge, &spread);
+        dense::factor(lower.view_mut())?;
 
         let weight = spread.weight + ridge.penalty.bias;
         let share = ridge.penalty.bias / weight;
@@ -91,7 +57,7 @@ impl Cholesky {
             right[dim] += pull / self.weight.sqrt();
         }
         vectorised!(|simd| for j in 0..dim {
-            let column = &self.lower.col_as_slice(j)[j..];
+            let column = &self.lower.column(j)[j..];
             right[j] /= column[0];
             axpy(simd, -right[j], &column[1..], &mut right[j + 1..dim]);
         });
@@ -115,7 +81,7 @@ impl Cholesky {
             out[dim] = bias;
         });
         let columns = MatMut::from_column_major_slice_mut(out, dim + 1, features.len() / dim);
-        solve_lower_triangular_in_place(self.lower.as_ref(), columns.subrows_mut(0, dim), Par::Seq);
+        solve_lower_triangular_in_place(self.lower.view(), columns.subrows_mut(0, dim), Par::Seq);
     }
 
     /// The plane whose value at each row is the inner product of `whitened` with the whitened row.
@@ -123,7 +89,7 @@ impl Cholesky {
         let (dim, mut plane) = (self.centre.len(), whitened);
         vectorised!(|simd| {
             for j in (0..dim).rev() {
-                let column = &self.lower.col_as_slice(j)[j..];
+                let column = &self.lower.column(j)[j..];
                 plane[j] = (plane[j] - dot(simd, &column[1..], &plane[j + 1..dim])) / column[0];
             }
             plane[dim] = plane[dim] / self.weight.sqrt() - dot(simd, &plane[..dim], &self.centre);
@@ -138,7 +104,7 @@ impl Cholesky {
         let mut scratch = MemBuffer::new(inverse_scratch::<f64>(dim, Par::Seq));
         inverse(
             block.as_mut(),
-            self.lower.as_ref(),
+            self.lower.view(),
             Par::Seq,
             MemStack::new(&mut scratch),
         );
@@ -155,10 +121,56 @@ impl Cholesky {
     }
 }
 
+/// The lower triangle of the rows' scatter about their mean, plus the penalty on w.
+fn penalised_scatter(ridge: &Ridge, spread: &Spread) -> Square {
+    const COLUMNS: usize = 64;
+    let dim = ridge.origin.len();
+    let distance = |moments: &Moments| -> Vec<f64> {
+        (0..dim)
+            .map(|j| moments.mean(j, ridge.origin[j]) - spread.mean[j])
+            .collect()
+    };
+    let distances = Vec::from_iter(ridge.terms.iter().map(|term| distance(term.moments)));
+    let mut lower = Square::zeros(dim);
+    let stride = lower.stride();
+    let fill = |task: usize, columns: &mut [f64]| {
+        vectorised!(|simd| for (j, column) in
+            (task * COLUMNS..).zip(columns.chunks_exact_mut(stride))
+        {
+            let column = &mut column[j..dim];
+            for (
+                &Term {
+                    moments, factor, ..
+                },
+                distance,
+            ) in ridge.terms.iter().zip(&distances)
+            {
+                let (sums, weight) = (moments.sums(), moments.weight());
+                let (within, between) = (sums[j] / weight, weight * distance[j]);
+                let sources = moments
+                    .column(j + 1)
+                    .iter()
+                    .zip(&sums[j..])
+                    .zip(&distance[j..]);
+                for (entry, ((moment, sum), distance)) in column.iter_mut().zip(sources) {
+                    *entry += factor * (moment - within * sum + between * distance);
+                }
+            }
+            if let Some((factor, matrix)) = &ridge.penalty.dense {
+                axpy(simd, *factor, &matrix[j * dim..][j..dim], column);
+            }
+            column[0] += ridge.penalty.diagonal[j];
+        });
+    };
+    let chunks = lower.values_mut().chunks_mut(COLUMNS * stride.max(1));
+    parallel::each(chunks.collect(), dim * dim, fill);
+    lower
+}
+
 /// Turns L into the factor of L Lᵀ + u uᵀ, by Givens rotations.
-fn add_rank_one(lower: &mut Mat<f64>, mut u: Vec<f64>) {
+fn add_rank_one(lower: &mut Square, mut u: Vec<f64>) {
     vectorised!(|_| for j in 0..u.len() {
-        let column = &mut lower.col_as_slice_mut(j)[j..];
+        let column = &mut lower.column_mut(j)[j..];
         let length = column[0].hypot(u[j]);
         let (cosine, sine) = (column[0] / length, u[j] / length);
         for (entry, u) in column.iter_mut().zip(&mut u[j..]) {

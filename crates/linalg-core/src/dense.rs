@@ -1,14 +1,15 @@
-//! Dense products and factors on faer. Each call runs on the calling thread: callers share out
-//! whole tasks, which keeps results independent of the thread count.
+//! Dense products and factors on faer. Each call of faer runs on one thread, and tasks are cut
+//! by size alone, which keeps results independent of the thread count.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use crate::simd::dot;
-use crate::{Error, Rows, vectorised};
+use crate::{Error, Rows, parallel, vectorised};
 
 /// Writes the inner product of every row of `a` with every row of `b` to `out`, a row of `a` at
 /// a time. Both are dense.
@@ -42,6 +43,10 @@ pub fn products(a: Rows, b: Rows, out: &mut [f64]) {
 
 /// The syrk: adds `columns · columnsᵀ` to the lower triangle of `out`.
 pub fn add_gram(out: MatMut<f64>, columns: MatRef<f64>) {
+    add_scaled_gram(out, columns, 1.0);
+}
+
+fn add_scaled_gram(out: MatMut<f64>, columns: MatRef<f64>, scale: f64) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     triangular::matmul(
         out,
@@ -51,13 +56,48 @@ pub fn add_gram(out: MatMut<f64>, columns: MatRef<f64>) {
         full,
         columns.transpose(),
         full,
-        1.0,
+        scale,
         Par::Seq,
     );
 }
 
 /// Replaces the lower triangle of a symmetric matrix by its Cholesky factor.
 pub fn factor(mut matrix: MatMut<f64>) -> Result<(), Error> {
+    /// A larger matrix gives up a panel of columns at a time, and threads share the update of the rest.
+    const ON_ONE_THREAD: usize = 1024;
+    const PANEL: usize = 192;
+    while matrix.nrows() > ON_ONE_THREAD {
+        let (mut corner, _, mut panel, mut rest) = matrix.split_at_mut(PANEL, PANEL);
+        factor_on_one_thread(corner.as_mut())?;
+        let strips = column_strips(panel.as_mut().transpose_mut(), PANEL);
+        parallel::each(strips, usize::MAX, |_, strip| {
+            solve_lower_triangular_in_place(corner.as_ref(), strip, Par::Seq);
+        });
+        let strips = column_strips(rest.as_mut(), PANEL);
+        parallel::each(strips, usize::MAX, |index, strip| {
+            let (first, width) = (index * PANEL, strip.ncols());
+            let (diagonal, below) = strip.get_mut(first.., ..).split_at_row_mut(width);
+            let (own, later) = panel.as_ref().get(first.., ..).split_at_row(width);
+            add_scaled_gram(diagonal, own, -1.0);
+            matmul(below, Accum::Add, later, own.transpose(), -1.0, Par::Seq);
+        });
+        matrix = rest;
+    }
+    factor_on_one_thread(matrix)
+}
+
+fn column_strips(mut matrix: MatMut<f64>, width: usize) -> Vec<MatMut<f64>> {
+    let mut strips = Vec::new();
+    while matrix.ncols() > width {
+        let strip;
+        (strip, matrix) = matrix.split_at_col_mut(width);
+        strips.push(strip);
+    }
+    strips.push(matrix);
+    strips
+}
+
+fn factor_on_one_thread(mut matrix: MatMut<f64>) -> Result<(), Error> {
     let size = matrix.nrows();
     let mut scratch = MemBuffer::new(llt::cholesky_in_place_scratch::<f64>(
         size,

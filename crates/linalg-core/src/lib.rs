@@ -6,6 +6,7 @@
 
 mod batch;
 mod block_sum;
+mod buffer;
 mod cholesky;
 pub mod conjugate;
 pub mod dense;
@@ -22,6 +23,7 @@ mod spread;
 mod tracker;
 
 pub use batch::{Batch, Change, RowMap, SKIP, Show};
+pub use buffer::Buffer;
 pub use cholesky::Cholesky;
 pub use dense::products;
 pub use embedding::Embedding;

@@ -3,9 +3,9 @@
 //! Such rows take about as long to read from memory as to multiply. A library's product cannot
 //! load the next rows while it works on these, and this one does.
 
-use faer::Mat;
 use pulp::Simd;
 
+use crate::buffer::Square;
 use crate::simd::{LINE, prefetch_line};
 
 /// The longest rows that this serves.
@@ -16,33 +16,36 @@ pub(crate) const NARROW: usize = 64;
 #[inline(always)]
 pub(crate) fn add_narrow_gram<S: Simd>(
     simd: S,
-    out: &mut Mat<f64>,
+    out: &mut Square,
     rows: &[f64],
     ahead: &mut &[f64],
 ) {
-    let vectors = out.nrows() / S::F64_LANES;
+    let vectors = out.size() / S::F64_LANES;
     for diagonal in 0..vectors {
-        for first in (diagonal..vectors).step_by(3) {
+        let mut first = diagonal;
+        while first < vectors {
             let corner = (first, diagonal * S::F64_LANES);
-            match vectors - first {
+            // A tile of one vector waits for its loads, so four go as two and two.
+            first += match vectors - first {
                 1 => tile::<S, 1>(simd, out, rows, corner, ahead),
-                2 => tile::<S, 2>(simd, out, rows, corner, ahead),
+                2 | 4 => tile::<S, 2>(simd, out, rows, corner, ahead),
                 _ => tile::<S, 3>(simd, out, rows, corner, ahead),
-            }
+            };
         }
     }
 }
 
 /// `N` vectors from the `first`, in one vector's worth of columns. Their sums stay in registers.
+/// Returns `N`.
 #[inline(always)]
 fn tile<S: Simd, const N: usize>(
     simd: S,
-    out: &mut Mat<f64>,
+    out: &mut Square,
     rows: &[f64],
     (first, column): (usize, usize),
     ahead: &mut &[f64],
-) {
-    let (stride, lanes) = (out.nrows(), S::F64_LANES);
+) -> usize {
+    let (stride, lanes) = (out.size(), S::F64_LANES);
     let mut sums = [[simd.splat_f64s(0.0); N]; LINE];
     let coming = *ahead;
     for (index, row) in rows.chunks_exact(stride).enumerate() {
@@ -63,10 +66,10 @@ fn tile<S: Simd, const N: usize>(
     }
     *ahead = coming.get(rows.len() / stride * LINE..).unwrap_or_default();
     for (lane, sums) in sums[..lanes].iter().enumerate() {
-        let entries =
-            &mut S::as_mut_simd_f64s(out.col_as_slice_mut(column + lane)).0[first..first + N];
+        let entries = &mut S::as_mut_simd_f64s(out.column_mut(column + lane)).0[first..first + N];
         for vector in 0..N {
             entries[vector] = simd.add_f64s(entries[vector], sums[vector]);
         }
     }
+    N
 }

@@ -20,6 +20,17 @@ pub fn map<T: Send>(count: usize, cost: usize, task: impl Fn(usize) -> T + Sync 
     }
 }
 
+/// Calls `task(index, part)` on each of some disjoint parts of an output.
+pub fn each<T: Send>(parts: Vec<T>, cost: usize, task: impl Fn(usize, T) + Sync + Send) {
+    let task = |(index, part)| task(index, part);
+    if parts.len() < 2 || cost < WORTH_THREADS {
+        parts.into_iter().enumerate().for_each(task);
+    } else {
+        let parts = parts.into_par_iter().enumerate();
+        parts.with_max_len(1).for_each(task);
+    }
+}
+
 /// Calls `task(index, chunk)` on each chunk of `out`, and returns the earliest error.
 pub fn try_chunks<T: Send, E: Send>(
     out: &mut [T],

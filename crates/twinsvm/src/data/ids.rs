@@ -6,7 +6,7 @@ use linalg_core::vectorised;
 
 use crate::{Error, Label, Result, limits};
 
-/// The distinct labels in order of appearance, and each row's position among them.
+/// The distinct labels and each row's position among them.
 pub(super) fn encode<L: Clone + PartialEq + Into<Label>>(
     labels: &[L],
 ) -> Result<(Vec<Label>, Vec<u32>)> {
@@ -15,10 +15,20 @@ pub(super) fn encode<L: Clone + PartialEq + Into<Label>>(
     const FEW: usize = 32;
     const CHUNK: usize = 1024;
     let (mut seen, mut classes, mut index) = (Vec::new(), Vec::new(), BTreeMap::new());
+    if labels.len() > CHUNK {
+        // The first chunk mostly has every class. Numbered in their order, they need no second pass.
+        classes = encode(&labels[..CHUNK])?.0;
+        classes.sort();
+        index.extend(classes.iter().cloned().zip(0..));
+    }
     let mut ids = vec![UNKNOWN; labels.len()];
     let mark = |labels: &[L], ids: &mut [u32], class: &L, id: u32| {
-        vectorised!(|_| for (label, slot) in labels.iter().zip(ids.iter_mut()) {
-            *slot = if label == class { id } else { *slot };
+        vectorised!(|_| {
+            // Copies that the writes cannot alias, or the loop stays scalar.
+            let (class, id) = (class.clone(), id);
+            for (label, slot) in labels.iter().zip(ids.iter_mut()) {
+                *slot = if *label == class { id } else { *slot };
+            }
         });
     };
     for (chunk, (labels, ids)) in labels.chunks(CHUNK).zip(ids.chunks_mut(CHUNK)).enumerate() {

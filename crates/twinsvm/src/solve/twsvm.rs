@@ -3,7 +3,7 @@
 //!
 //! Where H is the identity this is a plain hinge-loss problem, so no rows × rows matrix is formed.
 
-use linalg_core::Cholesky;
+use linalg_core::{Buffer, Cholesky};
 
 use super::hinge::Hinge;
 use super::job::Job;
@@ -24,7 +24,7 @@ impl Job<'_> {
         for stretch in path.chunk_by(|a, b| role.ridge(*a) == role.ridge(*b)) {
             let own = |class: usize| (class == role.own).then(|| &*objective.moments[class]);
             let factor = Cholesky::new(&objective.ridge_on(role, stretch[0], own))?;
-            let mut whitened = vec![0.0; rows.len() * size];
+            let mut whitened = Buffer::zeros(rows.len() * size);
             for (rows, out) in rows.chunks(BLOCK).zip(whitened.chunks_mut(BLOCK * size)) {
                 factor.whiten(&self.rows.features(rows), &objective.frame.origin, out);
                 self.meter.advance(0)?;

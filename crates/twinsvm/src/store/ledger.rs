@@ -1,11 +1,11 @@
 //! A short fingerprint of every row that a model has learned, against which a forget is checked.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use linalg_core::{parallel, vectorised};
+use linalg_core::parallel;
 
-use crate::data::mix;
-use crate::{Dataset, Label, Rows};
+use super::print::{Print, Printer, shortened};
+use crate::Dataset;
 
 /// Rows that come one by one fill a page of this size.
 const SMALL_PAGE: usize = 256;
@@ -15,62 +15,12 @@ const UNSORTED_PAGES: usize = 4;
 /// The share of a weight that may be rounding.
 pub(super) const SLACK: f64 = 1e-12;
 
-/// 40 bits of a hash of a row's values and label. Among a billion rows, a stranger matches one
-/// less than once in a thousand times.
-pub(crate) type Print = [u8; 5];
-
-/// Makes fingerprints. They are saved, so this must never change.
-pub(crate) struct Printer(Vec<u64>);
-
-impl Printer {
-    pub(crate) fn new(width: usize) -> Self {
-        Self((1..=width as u64).map(|column| mix(column) | 1).collect())
-    }
-
-    pub(crate) fn label(label: &Label) -> u64 {
-        match label {
-            Label::Integer(value) => mix(*value as u64 ^ mix((value >> 64) as u64 ^ 1)),
-            Label::Real(value) => mix(value.to_bits() ^ 2),
-            Label::Text(text) => text
-                .bytes()
-                .fold(3, |hash, byte| mix(hash << 1 ^ mix(byte.into()))),
-        }
-    }
-
-    /// One multiplication a value, so that it adds little to the pass over the rows.
-    #[inline(always)]
-    pub(crate) fn print(&self, row: &[f64], label: u64) -> Print {
-        Self::of_terms(row.iter().zip(&self.0), label)
-    }
-
-    /// The same for one of any rows. Zeros add nothing, so a sparse row need not be expanded.
-    pub(crate) fn print_row(&self, rows: Rows, row: usize, label: u64) -> Print {
-        if !rows.is_sparse() {
-            return self.print(rows.row(row, &mut Vec::new()), label);
-        }
-        let (columns, values) = rows.entries(row);
-        let keys = columns.iter().map(|&column| &self.0[column as usize]);
-        Self::of_terms(values.iter().zip(keys), label)
-    }
-
-    #[inline(always)]
-    fn of_terms<'t>(terms: impl Iterator<Item = (&'t f64, &'t u64)>, label: u64) -> Print {
-        let add = |sum: u64, (value, key): (&f64, &u64)| {
-            // Adding zero turns −0 into 0.
-            let bits = (value + 0.0).to_bits();
-            sum.wrapping_add((bits ^ (bits >> 32)).wrapping_mul(*key))
-        };
-        let [a, b, c, d, e, ..] = mix(terms.fold(0, add) ^ label).to_le_bytes();
-        [a, b, c, d, e]
-    }
-}
-
 /// Collects the fingerprints of a data set's rows, from blocks that any thread hands in.
 pub(crate) struct Clerk<'a> {
     data: &'a Dataset<'a>,
     printer: Printer,
     labels: Vec<u64>,
-    /// A place for every row, in large pages.
+    /// A place for every row, in large pages. The first thread to need one makes it.
     pages: Vec<Mutex<Vec<Print>>>,
 }
 
@@ -81,35 +31,44 @@ impl<'a> Clerk<'a> {
             printer: Printer::new(data.rows().width()),
             labels: data.classes().iter().map(Printer::label).collect(),
             pages: (data.ids().chunks(LARGE_PAGE))
-                .map(|rows| vec![Print::default(); rows.len()].into())
+                .map(|_| Mutex::default())
                 .collect(),
         }
     }
 
-    /// Notes the rows at `positions`, whose values are packed in `values`.
-    pub(crate) fn note(&self, positions: &[usize], values: &[f64]) {
-        let (ids, mut rows) = (self.data.ids(), values.chunks_exact(self.printer.0.len()));
-        let mut prints = [Print::default(); SMALL_PAGE];
-        let runs = positions.chunk_by(|a, b| a / LARGE_PAGE == b / LARGE_PAGE);
-        for run in runs.flat_map(|run| run.chunks(SMALL_PAGE)) {
-            vectorised!(|_| for ((&position, print), row) in
-                run.iter().zip(&mut prints).zip(&mut rows)
-            {
-                *print = self.printer.print(row, self.labels[ids[position] as usize]);
-            });
-            let page = self.pages[run[0] / LARGE_PAGE].lock();
-            let page = &mut page.unwrap_or_else(PoisonError::into_inner)[..];
-            for (position, print) in run.iter().zip(&prints) {
-                page[position % LARGE_PAGE] = *print;
+    /// Notes the rows at rising `positions`, whose values are packed in `values`.
+    pub(crate) fn note(&self, mut positions: &[usize], mut values: &[f64]) {
+        let (ids, width) = (self.data.ids(), self.data.rows().width());
+        let mut hashes = [0; SMALL_PAGE];
+        while let Some(&first) = positions.first() {
+            let page = first / LARGE_PAGE;
+            let count = positions.partition_point(|position| position / LARGE_PAGE == page);
+            let (run, rows);
+            (run, positions) = positions.split_at(count.min(SMALL_PAGE));
+            (rows, values) = values.split_at(run.len() * width);
+            for (hash, &position) in hashes.iter_mut().zip(run) {
+                *hash = self.labels[ids[position] as usize];
+            }
+            self.printer.hash(rows, &mut hashes[..run.len()]);
+            let prints = &mut self.page(page)[..];
+            for (position, hash) in run.iter().zip(&hashes) {
+                prints[position % LARGE_PAGE] = shortened(*hash);
             }
         }
     }
 
+    fn page(&self, index: usize) -> MutexGuard<'_, Vec<Print>> {
+        let mut page = self.pages[index]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if page.is_empty() {
+            *page = vec![Print::default(); LARGE_PAGE.min(self.data.len() - index * LARGE_PAGE)];
+        }
+        page
+    }
+
     pub(crate) fn into_ledger(self) -> Ledger {
-        let pages = self
-            .pages
-            .into_iter()
-            .map(|page| page.into_inner().unwrap_or_else(PoisonError::into_inner));
+        let pages = (0..self.pages.len()).map(|index| std::mem::take(&mut *self.page(index)));
         if let Some(weights) = self.data.weights() {
             let entries = pages.flatten().zip(weights.iter().copied());
             return Ledger::from_entries(entries.filter(|(_, weight)| *weight > 0.0), true);

@@ -3,13 +3,15 @@
 mod cell;
 mod ledger;
 mod moments;
+mod print;
 mod roll;
 mod rows;
 
 pub(crate) use cell::CellMoments;
 use ledger::Clerk;
-pub(crate) use ledger::{Ledger, Print};
+pub(crate) use ledger::Ledger;
 pub(crate) use moments::ClassMoments;
+pub(crate) use print::Print;
 pub(crate) use roll::{Remainder, Roll};
 pub(crate) use rows::{HeldRow, HeldRows, dataset};
 

@@ -1,6 +1,7 @@
 //! Asking a store which rows it has, whether it holds them or only their fingerprints.
 
-use super::ledger::{Print, Printer, SLACK, key, position};
+use super::ledger::{SLACK, key, position};
+use super::print::{Print, Printer};
 use super::{HeldRows, Ledger, Store};
 use crate::{Dataset, Error, Label, Result, Rows};
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::ledger::{Ledger, Print, Printer, pay, position};
+use super::ledger::{Ledger, pay, position};
+use super::print::{Print, Printer};
 use crate::{Dataset, Error, Label, OwnedRows, Result, Rows};
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@
 mod interior;
 
 use linalg_core::simd::{axpy, dot};
-use linalg_core::vectorised;
+use linalg_core::{Buffer, vectorised};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -26,7 +26,7 @@ const NEWTON_STEPS: usize = 100;
 
 /// The rows of the problem, with the dual point that the last solve reached.
 pub(super) struct Hinge {
-    rows: Vec<f64>,
+    rows: Buffer,
     dim: usize,
     squares: Vec<f64>,
     alpha: Vec<f64>,
@@ -34,7 +34,7 @@ pub(super) struct Hinge {
 }
 
 impl Hinge {
-    pub(super) fn new(rows: Vec<f64>, dim: usize) -> Self {
+    pub(super) fn new(rows: Buffer, dim: usize) -> Self {
         let mut squares = vec![0.0; rows.len() / dim];
         vectorised!(
             |simd| for (square, row) in squares.iter_mut().zip(rows.chunks_exact(dim)) {
@@ -263,19 +263,20 @@ pub fn linear_svm(data: &Dataset, c: f64) -> Result<Plane> {
             data.classes().len(),
         ));
     };
-    let (rows, mut scratch, mut signed) = (data.rows(), Vec::new(), Vec::new());
+    let (rows, mut scratch, dim) = (data.rows(), Vec::new(), data.rows().width() + 1);
     rows.check_finite()?;
-    for (row, &id) in data.ids().iter().enumerate() {
-        let sign = if id == 1 { 1.0 } else { -1.0 };
-        signed.extend(
-            rows.row(row, &mut scratch)
-                .iter()
-                .chain(&[1.0])
-                .map(|value| sign * value),
-        );
+    let mut signed = Buffer::zeros(rows.len() * dim);
+    for (row, out) in signed.chunks_exact_mut(dim).enumerate() {
+        let sign = if data.ids()[row] == 1 { 1.0 } else { -1.0 };
+        for (out, value) in out
+            .iter_mut()
+            .zip(rows.row(row, &mut scratch).iter().chain(&[1.0]))
+        {
+            *out = sign * value;
+        }
     }
     let bounds: Vec<f64> = (0..data.len()).map(|row| c * data.weight(row)).collect();
-    let mut w = Hinge::new(signed, rows.width() + 1)
+    let mut w = Hinge::new(signed, dim)
         .solve(&bounds, &params, &data.meter("solving planes", 1))?
         .plane;
     let b = w.remove(rows.width());
@@ -297,11 +298,13 @@ mod tests {
     /// Rows of eight values that mostly lie on one side. The last four are sparse, and `scale` big.
     fn problem(scale: f64) -> Hinge {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
-        let value = |index: usize| match index % 8 {
+        let mut value = |index: usize| match index % 8 {
             ..4 => rng.random_range(-0.7..1.0),
             _ => scale * rng.random_range(-1.0..1.0) * f64::from(rng.random_bool(0.4)),
         };
-        Hinge::new((0..200 * 8).map(value).collect(), 8)
+        let mut rows = Buffer::zeros(200 * 8);
+        (0..rows.len()).for_each(|index| rows[index] = value(index));
+        Hinge::new(rows, 8)
     }
 
     #[test]
