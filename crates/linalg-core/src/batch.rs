@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::block_sum::BlockSum;
+use crate::places::{Places, WINDOW};
 use crate::simd::{LINE, prefetch_line};
 use crate::{Error, Moments, Rows, parallel, vectorised};
 
@@ -11,8 +12,6 @@ pub const SKIP: u32 = u32::MAX;
 
 /// Up to this many rows are summed one by one, in twice the working precision.
 const EXACT_ROWS: usize = 16;
-/// Rows that are read, and mapped to features, at a time. A place among them fits in a byte.
-const WINDOW: usize = 256;
 /// The shift of a group is the median of this many of its rows, which one outlier cannot move.
 const SHIFT_ROWS: usize = 5;
 
@@ -247,6 +246,26 @@ impl Batch<'_> {
         }
     }
 
+    /// The group of each of some rising rows, or [`SKIP`] if it does not count.
+    fn groups_of<'s>(&'s self, rows: &[usize], out: &'s mut Vec<u32>) -> &'s [u32] {
+        if let [first, .., last] = *rows
+            && last - first < rows.len()
+            && self.weights.is_none()
+        {
+            return &self.groups[first..=last];
+        }
+        let group = |&row: &usize| {
+            if self.counts(row) {
+                self.groups[row]
+            } else {
+                SKIP
+            }
+        };
+        out.clear();
+        out.extend(rows.iter().map(group));
+        out
+    }
+
     fn sum(&self, task: &Task, show: &Show) -> Result<GroupMoments, Error> {
         let len = match task {
             Task::Consecutive(rows) => rows.len(),
@@ -259,8 +278,8 @@ impl Batch<'_> {
         let mut sums: Vec<Option<BlockSum>> = (0..self.group_count).map(|_| None).collect();
         let (mut gathered, mut mapped, mut indices) = (Vec::new(), Vec::new(), Vec::new());
         // Products too large for the cache are worth visiting less often.
-        let block_rows = len.min(if dim > 1024 { 4 * WINDOW } else { WINDOW });
-        let mut places = Places::new(self.group_count);
+        let block_rows = even_share(len, if dim > 1024 { 4 * WINDOW } else { WINDOW });
+        let (mut places, mut groups) = (Places::new(self.group_count), Vec::new());
         for start in (0..len).step_by(WINDOW) {
             let end = len.min(start + WINDOW);
             let indices: &[usize] = match task {
@@ -288,7 +307,7 @@ impl Batch<'_> {
             } else {
                 self.mapped(rows, &mut mapped)
             };
-            places.sort(self, indices);
+            places.sort(self.groups_of(indices, &mut groups));
             // The next window is loaded while this one is multiplied.
             let mut ahead = match task {
                 Task::Consecutive(all) => self
@@ -307,14 +326,9 @@ impl Batch<'_> {
                 let sum = sum.get_or_insert_with(|| {
                     BlockSum::new(median(places.iter().map(row)), block_rows)
                 });
-                sum.extend(
-                    simd,
-                    places.iter().map(
-                        #[inline(always)]
-                        |place| (row(place), self.weight(indices[usize::from(*place)])),
-                    ),
-                    &mut ahead,
-                );
+                let weight = |place: &u8| self.weight(indices[usize::from(*place)]);
+                let weights = self.weights.map(|_| weight);
+                sum.extend(simd, places, row, weights, &mut ahead);
             });
             ahead.iter().step_by(LINE).for_each(prefetch_line);
             if !self.rows.stays_sparse() {
@@ -328,32 +342,6 @@ impl Batch<'_> {
             .into_iter()
             .map(|sum| sum.map(BlockSum::finish))
             .collect())
-    }
-}
-
-/// Where each group's rows lie in a window: how many there are, and their places.
-struct Places(Vec<(usize, [u8; WINDOW])>);
-
-impl Places {
-    fn new(groups: usize) -> Self {
-        Self(vec![(0, [0; WINDOW]); groups])
-    }
-
-    fn sort(&mut self, batch: &Batch, rows: &[usize]) {
-        let (groups, lists) = (batch.groups, &mut self.0[..]);
-        lists.iter_mut().for_each(|(count, _)| *count = 0);
-        for (place, &row) in rows.iter().enumerate() {
-            if batch.counts(row) {
-                let (count, places) = &mut lists[groups[row] as usize];
-                let next = *count;
-                *count = next + 1;
-                places[next % WINDOW] = place as u8;
-            }
-        }
-    }
-
-    fn each(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.iter().map(|(count, places)| &places[..*count])
     }
 }
 

@@ -40,44 +40,55 @@ impl BlockSum {
         }
     }
 
-    /// Adds rows with their weights, and meanwhile may start loading lines of `ahead`.
+    /// Adds the rows at some `places`, and meanwhile may start loading lines of `ahead`.
     #[inline(always)]
     pub(crate) fn extend<'r, S: Simd>(
         &mut self,
         simd: S,
-        mut rows: impl ExactSizeIterator<Item = (&'r [f64], f64)> + Clone,
+        mut places: &[u8],
+        row: impl Fn(&u8) -> &'r [f64] + Copy,
+        weight: Option<impl Fn(&u8) -> f64 + Copy>,
         ahead: &mut &[f64],
     ) {
         let (dim, stride) = (self.shift.len(), self.products.size());
-        while rows.len() > 0 {
-            let count = rows.len().min((self.block.len() - self.filled) / stride);
+        while !places.is_empty() {
+            let count = places.len().min((self.block.len() - self.filled) / stride);
+            let now;
+            (now, places) = places.split_at(count);
+            let rows = now.iter().map(
+                #[inline(always)]
+                |place| (row(place), weight.map_or(1.0, |weight| weight(place))),
+            );
             let slots = &mut self.block[self.filled..][..count * stride];
             self.filled += count * stride;
             // A few vectors of every row at a time keep their shifts and sums in registers.
             let (lanes, mut first) = (S::F64_LANES, 0);
-            while first + 4 * lanes <= dim && dim <= NARROW {
-                shift_panel::<S, 4>(
-                    simd,
-                    rows.clone(),
-                    (slots, stride),
-                    first,
-                    &self.shift,
-                    &mut self.sums,
-                );
-                first += 4 * lanes;
+            while first + lanes <= dim && dim <= NARROW {
+                let (rows, slots) = (rows.clone(), (&mut *slots, stride));
+                let (shift, sums) = (&self.shift[..], &mut self.sums[..]);
+                first = match (dim - first) / lanes {
+                    1 => shift_panel::<S, 1>(simd, rows, slots, first, shift, sums),
+                    2 | 3 => shift_panel::<S, 2>(simd, rows, slots, first, shift, sums),
+                    _ => shift_panel::<S, 4>(simd, rows, slots, first, shift, sums),
+                };
             }
-            let (shift, sums, mut total) =
-                (&self.shift[first..dim], &mut self.sums[first..dim], 0.0);
-            for (slot, (row, weight)) in slots.chunks_exact_mut(stride).zip(&mut rows) {
-                if first < dim {
+            if first < dim {
+                let (shift, sums) = (&self.shift[first..dim], &mut self.sums[first..dim]);
+                for (slot, (row, weight)) in slots.chunks_exact_mut(stride).zip(rows.clone()) {
                     subtract(simd, &row[first..dim], shift, &mut slot[first..dim]);
                     axpy(simd, weight, &slot[first..dim], sums);
                 }
-                if weight != 1.0 {
-                    let root = weight.sqrt();
-                    slot.iter_mut().for_each(|value| *value *= root);
+            }
+            let mut total = count as f64;
+            if let Some(weight) = weight {
+                total = 0.0;
+                for (slot, weight) in slots.chunks_exact_mut(stride).zip(now.iter().map(weight)) {
+                    if weight != 1.0 {
+                        let root = weight.sqrt();
+                        slot.iter_mut().for_each(|value| *value *= root);
+                    }
+                    total += weight;
                 }
-                total += weight;
             }
             self.weight += total;
             if self.filled == self.block.len()
@@ -116,7 +127,7 @@ impl BlockSum {
 }
 
 /// Writes `N` vectors of each row, from column `first` and less the shift, to its slot, and adds
-/// them to the sums.
+/// them to the sums. Returns the next column.
 #[inline(always)]
 fn shift_panel<'r, S: Simd, const N: usize>(
     simd: S,
@@ -125,7 +136,7 @@ fn shift_panel<'r, S: Simd, const N: usize>(
     first: usize,
     shift: &[f64],
     sums: &mut [f64],
-) {
+) -> usize {
     let columns = first..first + N * S::F64_LANES;
     let (mut shifts, mut totals) = ([simd.splat_f64s(0.0); N], [simd.splat_f64s(0.0); N]);
     shifts.copy_from_slice(S::as_simd_f64s(&shift[columns.clone()]).0);
@@ -140,11 +151,12 @@ fn shift_panel<'r, S: Simd, const N: usize>(
             totals[vector] = simd.mul_add_e_f64s(weight, slot[vector], totals[vector]);
         }
     }
-    for (sum, total) in S::as_mut_simd_f64s(&mut sums[columns])
+    for (sum, total) in S::as_mut_simd_f64s(&mut sums[columns.clone()])
         .0
         .iter_mut()
         .zip(totals)
     {
         *sum = simd.add_f64s(*sum, total);
     }
+    columns.end
 }

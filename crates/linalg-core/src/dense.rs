@@ -43,22 +43,32 @@ pub fn products(a: Rows, b: Rows, out: &mut [f64]) {
 
 /// The syrk: adds `columns · columnsᵀ` to the lower triangle of `out`.
 pub fn add_gram(out: MatMut<f64>, columns: MatRef<f64>) {
-    add_scaled_gram(out, columns, 1.0);
+    // An idle thread can help, as when one class has most of the rows. Each strip costs a packing.
+    let strip = (out.ncols() / 3).next_multiple_of(48).max(144);
+    add_gram_by_strips(out, columns, 1.0, strip);
 }
 
-fn add_scaled_gram(out: MatMut<f64>, columns: MatRef<f64>, scale: f64) {
+fn add_gram_by_strips(out: MatMut<f64>, columns: MatRef<f64>, scale: f64, width: usize) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    triangular::matmul(
-        out,
-        lower,
-        Accum::Add,
-        columns,
-        full,
-        columns.transpose(),
-        full,
-        scale,
-        Par::Seq,
-    );
+    let cost = (out.nrows() * out.nrows() / 2).saturating_mul(columns.ncols());
+    parallel::each(column_strips(out, width), cost, |index, strip| {
+        let (first, width) = (index * width, strip.ncols());
+        let (diagonal, below) = strip.get_mut(first.., ..).split_at_row_mut(width);
+        let (own, later) = columns.get(first.., ..).split_at_row(width);
+        let right = own.transpose();
+        triangular::matmul(
+            diagonal,
+            lower,
+            Accum::Add,
+            own,
+            full,
+            right,
+            full,
+            scale,
+            Par::Seq,
+        );
+        matmul(below, Accum::Add, later, right, scale, Par::Seq);
+    });
 }
 
 /// Replaces the lower triangle of a symmetric matrix by its Cholesky factor.
@@ -73,14 +83,7 @@ pub fn factor(mut matrix: MatMut<f64>) -> Result<(), Error> {
         parallel::each(strips, usize::MAX, |_, strip| {
             solve_lower_triangular_in_place(corner.as_ref(), strip, Par::Seq);
         });
-        let strips = column_strips(rest.as_mut(), PANEL);
-        parallel::each(strips, usize::MAX, |index, strip| {
-            let (first, width) = (index * PANEL, strip.ncols());
-            let (diagonal, below) = strip.get_mut(first.., ..).split_at_row_mut(width);
-            let (own, later) = panel.as_ref().get(first.., ..).split_at_row(width);
-            add_scaled_gram(diagonal, own, -1.0);
-            matmul(below, Accum::Add, later, own.transpose(), -1.0, Par::Seq);
-        });
+        add_gram_by_strips(rest.as_mut(), panel.as_ref(), -1.0, PANEL);
         matrix = rest;
     }
     factor_on_one_thread(matrix)

@@ -16,6 +16,7 @@ mod inverse;
 mod moments;
 mod narrow_gram;
 pub mod parallel;
+mod places;
 mod ridge;
 mod rows;
 pub mod simd;

@@ -3,7 +3,8 @@
 use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
 use linalg_core::{
-    Batch, Change, Error, Inverse, Moments, Penalty, Ridge, Rows, SKIP, Spread, Term, Tracker,
+    Batch, Change, Cholesky, Error, Inverse, Moments, Penalty, Ridge, Rows, SKIP, Spread, Term,
+    Tracker,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -192,4 +193,40 @@ fn every_cell_of_either_order_is_checked() {
             Err(Error::NotFinite { row, column, value })
         );
     }
+}
+
+/// Past 1,024 columns the factor is made in panels, and past 16 MiB it lies in mapped memory.
+#[test]
+fn a_large_regression_has_no_gradient_at_its_solution() {
+    let (dim, len) = (1500, 300);
+    let values = uniform(1, len * dim);
+    let groups: Vec<u32> = (0..len).map(|row| u32::from(row % 3 == 0)).collect();
+    let rows = Rows::new(&values, dim).unwrap();
+    let moments = batch(rows, &groups, None).moments().unwrap();
+    let term = |group: usize| Term {
+        moments: moments[group].as_ref().unwrap(),
+        factor: 1.0,
+        target: group as f64,
+    };
+    let ridge = Ridge {
+        terms: vec![term(0), term(1)],
+        penalty: Penalty {
+            diagonal: vec![0.5; dim],
+            dense: None,
+            bias: 0.5,
+            anchor: vec![0.0; dim],
+        },
+        origin: &vec![0.0; dim],
+    };
+    let plane = Cholesky::new(&ridge).unwrap().solve(&ridge);
+    let mut gradient: Vec<f64> = plane.iter().map(|value| 0.5 * value).collect();
+    for (row, &group) in values.chunks(dim).zip(&groups) {
+        let row = row.iter().chain(&[1.0]);
+        let value: f64 = row.clone().zip(&plane).map(|(x, w)| x * w).sum();
+        for (slope, x) in gradient.iter_mut().zip(row) {
+            *slope += (value - f64::from(group)) * x;
+        }
+    }
+    assert!(plane.iter().any(|value| value.abs() > 1e-3));
+    assert!(gradient.iter().all(|slope| slope.abs() < 1e-9));
 }
