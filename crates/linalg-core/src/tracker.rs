@@ -7,6 +7,8 @@ use crate::{Cholesky, Error, Inverse, Penalty, Ridge, vectorised};
 const TRUSTED: std::ops::Range<f64> = 1e-4..1e8;
 /// A plane is settled when a refinement step changes its values by less than this, relatively.
 const SETTLED: f64 = 1e-9;
+/// The most of such a change that may be put down to rounding in an ill-conditioned system.
+const ROUNDING: f64 = 1e-6;
 /// Refinement steps before a fresh factor is the better remedy.
 const MOST_REFINEMENTS: usize = 5;
 
@@ -19,6 +21,8 @@ pub struct Tracker {
     /// The penalty that the inverse was built with.
     diagonal: Vec<f64>,
     trusted: bool,
+    /// The error that the last rebuild left, as a step measures it. Rounding allows no less.
+    rounding: f64,
 }
 
 impl Tracker {
@@ -54,6 +58,7 @@ impl Tracker {
             inverse,
             diagonal: diagonal.clone(),
             trusted: true,
+            rounding: 0.0,
         })
     }
 
@@ -66,6 +71,7 @@ impl Tracker {
             inverse: factor.inverse(),
             diagonal,
             trusted: true,
+            rounding: 0.0,
         })
     }
 
@@ -109,19 +115,34 @@ impl Tracker {
             return Ok(false);
         }
         *self = Self::solved(ridge)?;
+        let (_, change, energy) = self.correction(ridge);
+        self.rounding = (change / energy).min(ROUNDING * ROUNDING);
         Ok(true)
     }
 
     fn refine(&mut self, ridge: &Ridge) -> bool {
-        let (mut gradient, mut step) = (self.plane.clone(), self.plane.clone());
+        let mut last = f64::INFINITY;
         (0..MOST_REFINEMENTS).any(|_| {
-            let energy = ridge.gradient(&self.plane, &mut gradient);
-            self.inverse.apply(&gradient, &mut step);
-            let change = vectorised!(|simd| {
-                axpy(simd, -1.0, &step, &mut self.plane);
-                dot(simd, &step, &gradient)
-            });
-            (0.0..=SETTLED * SETTLED * energy).contains(&change)
+            let (step, change, energy) = self.correction(ridge);
+            vectorised!(|simd| axpy(simd, -1.0, &step, &mut self.plane));
+            // Steps that have stopped shrinking, about where a fresh factor ends, are only noise.
+            let has_stalled = 16.0 * change >= std::mem::replace(&mut last, change);
+            let noise = if has_stalled {
+                16.0 * self.rounding
+            } else {
+                0.0
+            };
+            (0.0..=noise.max(SETTLED * SETTLED) * energy).contains(&change)
         })
+    }
+
+    /// The step towards the solution of `ridge`, with its squared size and the plane's, both
+    /// measured by the plane's values.
+    fn correction(&mut self, ridge: &Ridge) -> (Vec<f64>, f64, f64) {
+        let (mut gradient, mut step) = (self.plane.clone(), self.plane.clone());
+        let energy = ridge.gradient(&self.plane, &mut gradient);
+        self.inverse.apply(&gradient, &mut step);
+        let change = vectorised!(|simd| dot(simd, &step, &gradient));
+        (step, change, energy)
     }
 }

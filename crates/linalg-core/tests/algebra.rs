@@ -4,7 +4,7 @@ use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
 use linalg_core::{
     Batch, Change, Cholesky, Error, Inverse, Moments, Penalty, Ridge, Rows, SKIP, Spread, Term,
-    Tracker,
+    Tracker, evaluate,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -195,6 +195,25 @@ fn every_cell_of_either_order_is_checked() {
     }
 }
 
+/// The regression of each row's group on its values.
+fn regression<'a>(moments: &'a [Option<Moments>], ridge: f64, origin: &'a [f64]) -> Ridge<'a> {
+    let term = |group: usize| Term {
+        moments: moments[group].as_ref().unwrap(),
+        factor: 1.0,
+        target: group as f64,
+    };
+    Ridge {
+        terms: vec![term(0), term(1)],
+        penalty: Penalty {
+            diagonal: vec![ridge; origin.len()],
+            dense: None,
+            bias: ridge,
+            anchor: vec![0.0; origin.len()],
+        },
+        origin,
+    }
+}
+
 /// Past 1,024 columns the factor is made in panels, and past 16 MiB it lies in mapped memory.
 #[test]
 fn a_large_regression_has_no_gradient_at_its_solution() {
@@ -203,21 +222,8 @@ fn a_large_regression_has_no_gradient_at_its_solution() {
     let groups: Vec<u32> = (0..len).map(|row| u32::from(row % 3 == 0)).collect();
     let rows = Rows::new(&values, dim).unwrap();
     let moments = batch(rows, &groups, None).moments().unwrap();
-    let term = |group: usize| Term {
-        moments: moments[group].as_ref().unwrap(),
-        factor: 1.0,
-        target: group as f64,
-    };
-    let ridge = Ridge {
-        terms: vec![term(0), term(1)],
-        penalty: Penalty {
-            diagonal: vec![0.5; dim],
-            dense: None,
-            bias: 0.5,
-            anchor: vec![0.0; dim],
-        },
-        origin: &vec![0.0; dim],
-    };
+    let origin = vec![0.0; dim];
+    let ridge = regression(&moments, 0.5, &origin);
     let plane = Cholesky::new(&ridge).unwrap().solve(&ridge);
     let mut gradient: Vec<f64> = plane.iter().map(|value| 0.5 * value).collect();
     for (row, &group) in values.chunks(dim).zip(&groups) {
@@ -229,4 +235,39 @@ fn a_large_regression_has_no_gradient_at_its_solution() {
     }
     assert!(plane.iter().any(|value| value.abs() > 1e-3));
     assert!(gradient.iter().all(|slope| slope.abs() < 1e-9));
+}
+
+#[test]
+fn rounding_in_an_ill_conditioned_system_does_not_rebuild_at_every_row() {
+    // Broad bumps along a line are nearly dependent, and a wiggly target needs huge coefficients.
+    let (dim, len, first) = (40, 2030, 2000);
+    let points = uniform(2, len);
+    let bumps = |x: f64| (0..dim).map(move |j| (-8.0 * (x + 1.0 - j as f64 / 20.0).powi(2)).exp());
+    let values: Vec<f64> = points.iter().flat_map(|&x| bumps(x)).collect();
+    let groups = Vec::from_iter(points.iter().map(|x| u32::from((25.0 * x).sin() > 0.0)));
+    let (all, origin) = (
+        batch(Rows::new(&values, dim).unwrap(), &groups, None),
+        vec![0.0; dim],
+    );
+    let mut moments = all.range(0..first).moments().unwrap();
+    let mut tracker = Tracker::solved(&regression(&moments, 1e-8, &origin)).unwrap();
+    let mut rebuilds = 0;
+    for row in first..len {
+        all.range(row..row + 1)
+            .update(&mut moments, Change::Add)
+            .unwrap();
+        let s = Vec::from_iter(bumps(points[row]).chain([1.0]));
+        tracker.step(&s, 1.0, f64::from(groups[row]));
+        rebuilds += u32::from(
+            tracker
+                .settle(&regression(&moments, 1e-8, &origin))
+                .unwrap(),
+        );
+    }
+    assert!((1..=3).contains(&rebuilds), "{rebuilds}");
+    let fresh = Tracker::solved(&regression(&moments, 1e-8, &origin)).unwrap();
+    for row in values.chunks(dim) {
+        let [ours, fresh] = [&tracker, &fresh].map(|tracker| evaluate(tracker.plane(), row));
+        assert!((ours - fresh).abs() < 1e-4, "{ours} {fresh}");
+    }
 }
