@@ -141,12 +141,51 @@ fn tune(criterion: &mut Criterion) {
     }
 }
 
+/// The model that needs no settings, at two sizes.
+fn default_model(criterion: &mut Criterion) {
+    let tuned = |clouds: &Clouds| Search::default().fit(&clouds.data()).unwrap();
+    let automatic = Params::default().auto_window(true);
+    for shape in [(2000, 12, 3), (20_000, 12, 3)] {
+        let fit = |clouds: &Clouds, (): &mut ()| drop(tuned(clouds));
+        on_clouds(criterion, "default fit", shape, |_| (), fit);
+        on_clouds(
+            criterion,
+            "default probabilities",
+            shape,
+            tuned,
+            |clouds, model| {
+                drop(model.probabilities(clouds.rows()).unwrap());
+            },
+        );
+        on_clouds(
+            criterion,
+            "default learn and forget a row",
+            shape,
+            tuned,
+            |clouds, model| {
+                let data = clouds.data();
+                let row = data.select(&[0]);
+                model.learn(&row).and_then(|()| model.forget(&row)).unwrap();
+            },
+        );
+        on_clouds(
+            criterion,
+            "automatic window",
+            shape,
+            |_| (),
+            |clouds, ()| {
+                drop(automatic.predict_then_learn(&clouds.data()).unwrap());
+            },
+        );
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_millis(500));
-    targets = fit, predict, stream, tune
+    targets = fit, predict, stream, tune, default_model
 }
 criterion_main!(benches);

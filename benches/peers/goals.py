@@ -1,5 +1,6 @@
 """The speed goals."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -109,9 +110,15 @@ def ridge(rows: int, width: int) -> Race:
     return fit(linear(), RidgeClassifier(), clouds(rows, width))
 
 
+def ledger() -> Race:
+    race = fit(linear(), linear(ledger=False), clouds(1_000_000, 32))
+    return replace(race, peer_name="ours with ledger=False")
+
+
 GOALS = [
     Entry("1", "Linear ILSTSVM, 1,000,000 × 32", 20, lambda: ridge(1_000_000, 32)),
     Entry("1n", "The same", 2, lambda: against_numpy(1_000_000, None)),
+    Entry("1l", "The same, with the ledger and without", 0.87, ledger),
     Entry("2", "Linear ILSTSVM, 50,000 × 512", 2, lambda: ridge(50_000, 512)),
     Entry(
         "3",

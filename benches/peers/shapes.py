@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from goals import SVC_CACHE_MB, magic_svc, ridge
 from inputs import Array, Split, clouds, uci
+from lightgbm import LGBMClassifier
 from races import Entry, accuracies, fit, linear, nystroem, predict, train_from_csv
 from sklearn.linear_model import RidgeClassifier, SGDClassifier
 from sklearn.svm import SVC, LinearSVC
@@ -125,6 +126,29 @@ def window() -> Race:
     )
 
 
+def beside_trees(ours: Callable[[Any, Split], Any], peer: Callable[[Any, Split], Any]) -> Race:
+    """A call on the default model of MAGIC, and the one that does its job for LightGBM."""
+    data = uci("magic")
+    fitting = fit(twinsvm.TwinSVMCV(), LGBMClassifier(verbose=-1), data, slack=1)
+    model, trees = fitting.ours(), fitting.peer()
+    agreement = fitting.agree(model, trees)
+    return Race(
+        fitting.peer_name,
+        lambda: ours(model, data),
+        lambda: peer(trees, data),
+        lambda *_: agreement,
+    )
+
+
+def one_probability(model: Any, data: Split) -> Any:
+    return model.predict_proba(data.X_test[:1])
+
+
+def learn_and_forget(model: Any, data: Split) -> Any:
+    row = data.X_test[:1], data.y_test[:1]
+    return model.partial_fit(*row).forget(*row)
+
+
 RACES: dict[str, tuple[str, Callable[[], Any]]] = {
     "tiny": ("Linear fit, 20 × 2", lambda: ridge(20, 2)),
     "narrow": ("Linear fit, 1,000,000 × 3", lambda: ridge(1_000_000, 3)),
@@ -174,6 +198,10 @@ RACES: dict[str, tuple[str, Callable[[], Any]]] = {
         "Gaussian fit with defaults, Letter",
         lambda: against_svc(twinsvm.ILSTSVM(), uci("letter")),
     ),
+    "letter-tuned": (
+        "The tuned default, Letter",
+        lambda: against_svc(twinsvm.TwinSVMCV(), uci("letter")),
+    ),
     "full": (
         "Full Gaussian kernel, 5,000 rows of MAGIC",
         lambda: fit(
@@ -199,6 +227,21 @@ RACES: dict[str, tuple[str, Callable[[], Any]]] = {
     "predict-one-kernel": (
         "Gaussian predict, one row of MAGIC",
         lambda: predict(twinsvm.ILSTSVM(), magic_svc(), uci("magic"), uci("magic").X[:1], 1.5),
+    ),
+    "probability-one": (
+        "The tuned default's probabilities, one row of MAGIC",
+        lambda: beside_trees(one_probability, one_probability),
+    ),
+    "reasons": (
+        "Its reasons for 1,000 rows, and the peer's contributions",
+        lambda: beside_trees(
+            lambda model, data: model.explain(data.X_test[:1000], 3),
+            lambda trees, data: trees.predict(data.X_test[:1000], pred_contrib=True),
+        ),
+    ),
+    "update-tuned": (
+        "It learns a row and forgets it, and the peer fits again",
+        lambda: beside_trees(learn_and_forget, lambda trees, data: trees.fit(data.X, data.y)),
     ),
     "learn-one": ("Learn one row of 32", learn_one_row),
     "window": ("Predict, then learn, 200 rows in a window of 2,800", window),

@@ -3,9 +3,9 @@
 use faer::MatRef;
 use pulp::Simd;
 
-use crate::buffer::Square;
+use crate::buffer::{Buffer, Square};
 use crate::narrow_gram::{NARROW, add_narrow_gram};
-use crate::simd::{Aligned, LINE, axpy, subtract};
+use crate::simd::{LINE, axpy, subtract};
 use crate::{Moments, dense, vectorised};
 
 /// Narrow rows are multiplied as soon as there are this many, while they are in the nearest cache.
@@ -18,7 +18,7 @@ pub(crate) struct BlockSum {
     sums: Vec<f64>,
     products: Square,
     /// Rows less the shift, times the roots of their weights. Narrow ones are padded with zeros.
-    block: Aligned,
+    block: Buffer,
     filled: usize,
 }
 
@@ -35,7 +35,7 @@ impl BlockSum {
             weight: 0.0,
             sums: vec![0.0; dim],
             products: Square::zeros(stride),
-            block: Aligned::zeros(block_rows * stride),
+            block: Buffer::zeros(block_rows * stride),
             filled: 0,
         }
     }
