@@ -92,3 +92,23 @@ def test_a_search_learns_forgets_and_merges(churn):
     assert_allclose(model.forget(frame[300:], y[300:]).decision_function(frame), before, atol=1e-6)
     shard = twinsvm.ILSTSVM(**model.best_params_).fit(frame[300:], y[300:], like=model)
     assert_allclose(model.merge(shard).decision_function(frame), after, atol=1e-6)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.Table.from_pandas, pl.from_pandas])
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Paris", "Asia/Kolkata"])
+def test_times_in_any_zone_are_read_as_their_text_is(form, zone):
+    times = pd.Series(pd.date_range("2024-03-01", periods=600, freq="7205250ms", tz=zone))
+    at_night = times.dt.hour < 6
+    times[7] = pd.NaT
+    text = pd.DataFrame({"at": times.map(str)})
+    model = twinsvm.ILSTSVM(kernel="linear").fit(text, at_night)
+    scores = model.decision_function(form(times.to_frame("at")))
+    assert_array_equal(scores, model.decision_function(text))
+    assert ((scores > 0) == at_night).mean() > 0.99
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table, pl.DataFrame])
+def test_a_column_of_lists_is_refused_by_name(form):
+    table = form({"size": [1.0, 2.0, 3.0], "tags": [[1], [2, 3], []]})
+    with pytest.raises(ValueError, match="column 'tags' must hold one number, word or date"):
+        twinsvm.TwinSVMCV().fit(table, [0, 1, 0])

@@ -1,7 +1,7 @@
 //! Dates and times, as days since 1970.
 
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
-use chrono::{Datelike, NaiveDateTime};
+use chrono::{DateTime, Datelike, NaiveDateTime};
 use serde::{Deserialize, Serialize};
 
 /// What comes first in a date like `01/02/03`.
@@ -73,6 +73,9 @@ impl Moment {
         {
             return [None; 3];
         }
+        if let Some(moment) = Self::timestamp(text) {
+            return [Some(moment); 3];
+        }
         let first = |formats: &[&str]| {
             let mut likely = formats.iter().filter(|format| format.contains(mark));
             likely.find_map(|format| Self::parse(text, format))
@@ -85,6 +88,19 @@ impl Moment {
             Some(moment) => [Some(moment); 3],
             None => DateOrder::ALL.map(|order| first(order.formats())),
         }
+    }
+
+    /// A time as RFC 3339 writes it, with or without its zone. Logs and frames have one in every
+    /// row, and chrono reads these many times faster than it follows a format.
+    fn timestamp(text: &str) -> Option<Self> {
+        if text.len() < "2024-01-31 12:00:00".len() {
+            return None;
+        }
+        let moment = DateTime::parse_from_rfc3339(text)
+            .or_else(|_| DateTime::parse_from_rfc3339(&[text, "Z"].concat()))
+            .ok()?;
+        let (local, offset) = (moment.naive_local(), moment.offset().local_minus_utc());
+        (local.year() >= 1000).then_some(Self { local, offset })
     }
 
     /// Reads a date in this format, and any time of day and zone after it.
@@ -145,4 +161,33 @@ pub fn iso_date(text: &str, format: &str) -> Option<String> {
     let Moment { local, offset } = Moment::parse(text, format)?;
     let zone = chrono::FixedOffset::east_opt(offset)?;
     Some(format!("{local}{zone}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timestamp_is_read_as_its_format_reads_it() {
+        for text in [
+            "2024-01-31 23:59:58",
+            "2024-01-31T00:00:00.250",
+            "1969-12-31 13:05:00.000000Z",
+            "2024-06-01 01:30:00+02:00",
+            "2024-06-01T01:30:00.123456789-09:30",
+        ] {
+            let quick = Moment::timestamp(text);
+            assert!(
+                quick.is_some() && quick == Moment::parse(text, DATES[0]),
+                "{text}"
+            );
+        }
+        for text in [
+            "0999-01-31 12:00:00",
+            "2023-02-29 12:00:00",
+            "2024-01-31 01:00:00 PM",
+        ] {
+            assert!(Moment::timestamp(text).is_none(), "{text}");
+        }
+    }
 }
