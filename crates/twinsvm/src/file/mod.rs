@@ -19,7 +19,7 @@ mod v1;
 mod v2;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use crate::{Accumulator, Error, Model, Result};
@@ -48,7 +48,8 @@ impl Model {
     /// Writes a model file atomically: after a failure or a crash, an older file is still whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        replace(path, &self.to_bytes()).map_err(|error| Error::Io {
+        let stored = Stored::Model(Box::new(self.into()));
+        replace(path, |file| write(&stored, file)).map_err(|error| Error::Io {
             path: path.to_owned(),
             error,
         })
@@ -109,6 +110,41 @@ fn encode(stored: &Stored) -> Vec<u8> {
     let checksum = checksum(&bytes);
     bytes[CHECKED_HEADER..HEADER].copy_from_slice(&checksum);
     bytes
+}
+
+/// The length and the checksum of what is written to it.
+#[derive(Default)]
+struct Tally(u64, crc32fast::Hasher);
+
+impl Write for Tally {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len() as u64;
+        self.1.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes the bytes of [`encode`] without holding them, as held rows may fill much of the memory.
+fn write(stored: &Stored, file: &mut File) -> io::Result<()> {
+    let payload = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        rmp_serde::encode::write_named(&mut out, stored).map_err(|error| match error {
+            rmp_serde::encode::Error::InvalidValueWrite(error) => error.into(),
+            other => io::Error::other(other),
+        })?;
+        out.flush()
+    };
+    let (mut tally, mut hasher) = (Tally::default(), crc32fast::Hasher::new());
+    payload(&mut tally)?;
+    let header = [&MAGIC[..], &VERSION.to_le_bytes(), &tally.0.to_le_bytes()].concat();
+    hasher.update(&header);
+    hasher.combine(&tally.1);
+    file.write_all(&[&header[..], &hasher.finalize().to_le_bytes()].concat())?;
+    payload(file)
 }
 
 /// The format version and the length of the payload.

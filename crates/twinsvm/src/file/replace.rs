@@ -1,7 +1,7 @@
 //! Replacing a file in one step.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 const PREFIX: &str = ".twinsvm-";
@@ -10,11 +10,14 @@ const SUFFIX: &str = ".partial";
 const LINKS: usize = 40;
 
 /// Writes beside `path` and renames, keeping a link's target and an older file's permissions.
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let older = fs::metadata(path).ok();
     if older.as_ref().is_some_and(|older| !older.is_file()) {
         // A device or a pipe must be written to, not replaced.
-        return fs::write(path, bytes);
+        return write(&mut File::create(path)?);
     }
     // A rename would pass over the file's own protection.
     if older
@@ -39,7 +42,7 @@ pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(older) = older {
         file.as_file().set_permissions(older.permissions())?;
     }
-    file.as_file_mut().write_all(bytes)?;
+    write(file.as_file_mut())?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
     // The model is in place, so a folder that cannot be opened or synced is no failure.
