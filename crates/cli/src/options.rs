@@ -69,14 +69,14 @@ pub struct ModelOptions {
     /// How nearness to a plane is measured [default: tuned; residual if nothing else is]
     #[arg(long, value_parser = one_of(Rule::ALL, Rule::name))]
     rule: Option<Rule>,
-    /// How the columns are scaled [default: standard]
+    /// How the columns are scaled [default: standard; tfidf or unit for text]
     #[arg(long, value_parser = one_of(Scale::ALL, Scale::name))]
     scale: Option<Scale>,
     /// Give every class the same total weight [default: no]
     #[arg(long, value_name = "yes|no", hide_possible_values = true)]
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     balanced: Option<bool>,
-    /// How more than two classes are told apart [default: pairs]
+    /// How more than two classes are told apart [default: pairs; rest for text]
     #[arg(long, value_parser = one_of(Multiclass::ALL, Multiclass::name))]
     multiclass: Option<Multiclass>,
     /// Keep five bytes a row, so that forget refuses a row that was never learned [default: yes]
