@@ -236,3 +236,9 @@ def test_the_guides_examples_print_what_it_shows(tmp_path, monkeypatch):
         # An ellipsis on a line of its own stands for output that is left out.
         for part in shown.split("…\n"):
             assert part in printed.getvalue()
+
+
+def test_a_metric_may_have_its_name_in_scikit_learn():
+    methods, tables = {"Bayes": GaussianNB()}, {"made": make_classification(random_state=0)}
+    ours, theirs = (twinsvm.compare(methods, tables, metric=name) for name in ("auc", "roc_auc"))
+    assert ours.cells[0]["auc"] == theirs.cells[0]["auc"] > 0.5

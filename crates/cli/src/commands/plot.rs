@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use tabular::Labels;
 
@@ -29,6 +29,18 @@ pub struct Plot {
 
 impl Plot {
     pub fn run(self) -> Result<()> {
+        let kind = self
+            .output
+            .extension()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
+        ensure!(
+            !["png", "jpg", "jpeg", "pdf", "eps"]
+                .iter()
+                .any(|other| kind == *other),
+            "the picture is SVG, which would not open as {}; end its name in .svg",
+            self.output.display()
+        );
         store::check_distinct(&self.output, &self.model)?;
         store::check_distinct(&self.output, &self.data)?;
         let (model, schema) = store::load_for_labels(&self.model)?;

@@ -68,6 +68,7 @@ fn plot_and_compare_keep_users_text_as_text() {
     desk.write("a_&.csv", &format!("<i>,x,t,y\n{rows}"));
     desk.write("b.csv", &clouds(60, 2, 0.5).concat());
     desk.run("train a_&.csv -o m --ignore t");
+    desk.refuses("plot m a_&.csv -o map.PNG", "the picture is SVG");
     let svg = desk.run("plot m a_&.csv -o -");
     assert!(svg.contains("&lt;b&gt;") && svg.contains("&lt;i&gt;") && !svg.contains("<b>"));
 

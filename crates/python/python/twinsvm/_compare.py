@@ -17,6 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 
 from . import _native
+from ._search import SKLEARN_NAMES
 
 _Answers: TypeAlias = tuple[list[int], list[int], list[float]]
 """The predicted classes, the classes that have scores, and those scores row after row."""
@@ -75,7 +76,7 @@ def compare(
     estimators : scikit-learn classifiers by name. Each fold fits a clone to the rows as they are,
         so put any scaling or tuning inside the estimator.
     datasets : Pairs (X, y) by name. X is whatever the estimators take.
-    metric : One or more of "accuracy", "balanced-accuracy", "f1" and "auc".
+    metric : One or more of "accuracy", "balanced-accuracy", "f1" and "auc" (or "roc_auc").
     noise : One or more shares of the training labels to make wrong. Test labels stay right.
     kernels : Adds the five twin SVMs, tuned as in the paper for the first metric, under each of
         these: "linear", "rbf" or "poly". X must then be dense numbers.
@@ -89,7 +90,8 @@ def compare(
         if not (isinstance(named, Mapping) and all(isinstance(name, str) for name in named)):
             raise TypeError(f"{what} must be a dict whose keys are names")
     rates, kernels = _listed(noise), _listed(kernels)
-    settings = {"metric": _listed(metric), "noise": rates, "kernels": kernels, "nested": nested}
+    metrics = [SKLEARN_NAMES.get(name, name) for name in _listed(metric)]
+    settings = {"metric": metrics, "noise": rates, "kernels": kernels, "nested": nested}
     settings |= {"landmarks": landmarks, "random_state": random_state}
     bench = _native.Bench(settings, list(estimators))
     tables = [_Table.add(bench, name, pair) for name, pair in datasets.items()]

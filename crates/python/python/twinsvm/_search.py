@@ -22,7 +22,7 @@ Scoring: TypeAlias = Literal[
     "log_loss",
     "neg_log_loss",
 ]
-_SKLEARN_NAMES = {"roc_auc": "auc", "neg_log_loss": "log_loss"}
+SKLEARN_NAMES = {"roc_auc": "auc", "neg_log_loss": "log_loss"}
 _GROUP_FOLDS = 5
 
 
@@ -163,11 +163,11 @@ class TwinSVMCV(Incremental):
             raise ValueError(f"cv has a split that does not suit the rows: {error}") from error
 
     def _settings(self) -> dict[str, Any]:
-        scoring = _SKLEARN_NAMES.get(str(self.scoring), self.scoring)
+        scoring = SKLEARN_NAMES.get(str(self.scoring), self.scoring)
         return {**super()._settings(), "scoring": scoring, "cv": None}
 
     def _name_best(self, dtype: Any, X: Any, y: Any) -> Self:
-        if self.scoring in _SKLEARN_NAMES:
+        if self.scoring in SKLEARN_NAMES:
             self.scoring_ = self.scoring
         if self.scoring == "neg_log_loss" and self.best_score_ is not None:
             self.best_score_ = -self.best_score_
