@@ -95,26 +95,41 @@ fn damaged(reason: impl ToString) -> Error {
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(&bytes[..CHECKED_HEADER]);
-    hasher.update(&bytes[HEADER..]);
-    hasher.finalize().to_le_bytes()
+    Tally::of(&bytes[HEADER..]).checksum(&bytes[..CHECKED_HEADER])
 }
 
 fn encode(stored: &Stored) -> Vec<u8> {
-    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 12]].concat();
+    let mut bytes = vec![0; HEADER];
     rmp_serde::encode::write_named(&mut bytes, stored)
         .expect("plain data always encodes into memory");
-    let len = bytes.len() - HEADER;
-    bytes[12..CHECKED_HEADER].copy_from_slice(&(len as u64).to_le_bytes());
-    let checksum = checksum(&bytes);
-    bytes[CHECKED_HEADER..HEADER].copy_from_slice(&checksum);
+    let header = Tally::of(&bytes[HEADER..]).header();
+    bytes[..HEADER].copy_from_slice(&header);
     bytes
 }
 
-/// The length and the checksum of what is written to it.
+/// The length and the checksum of a payload.
 #[derive(Default)]
 struct Tally(u64, crc32fast::Hasher);
+
+impl Tally {
+    fn of(payload: &[u8]) -> Self {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(payload);
+        Self(payload.len() as u64, hasher)
+    }
+
+    /// That of the header's `start` and then the payload.
+    fn checksum(&self, start: &[u8]) -> [u8; 4] {
+        let mut hasher = Self::of(start).1;
+        hasher.combine(&self.1);
+        hasher.finalize().to_le_bytes()
+    }
+
+    fn header(&self) -> Vec<u8> {
+        let start = [&MAGIC[..], &VERSION.to_le_bytes(), &self.0.to_le_bytes()].concat();
+        [&start[..], &self.checksum(&start)].concat()
+    }
+}
 
 impl Write for Tally {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -138,12 +153,9 @@ fn write(stored: &Stored, file: &mut File) -> io::Result<()> {
         })?;
         out.flush()
     };
-    let (mut tally, mut hasher) = (Tally::default(), crc32fast::Hasher::new());
+    let mut tally = Tally::default();
     payload(&mut tally)?;
-    let header = [&MAGIC[..], &VERSION.to_le_bytes(), &tally.0.to_le_bytes()].concat();
-    hasher.update(&header);
-    hasher.combine(&tally.1);
-    file.write_all(&[&header[..], &hasher.finalize().to_le_bytes()].concat())?;
+    file.write_all(&tally.header())?;
     payload(file)
 }
 
