@@ -9,7 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
@@ -128,6 +128,8 @@ def test_shuffled_rows_keep_their_labels_or_are_refused(step, method, scheduler,
         with pytest.raises(ValueError, match="would not pair up"):
             twinsvm.dask.fit(clone(expected), lazy[columns].values, lazy.y.values)
         kept = lazy.persist()
+        # Under Python 3.11, Dask can deadlock if two threads work on its expressions at once.
+        wait(kept)
         for X, y in [(lazy[columns], lazy.y), (kept[columns].values, kept.y.values)]:
             assert_same(twinsvm.dask.fit(clone(expected), X, y), expected, blobs[0])
 
