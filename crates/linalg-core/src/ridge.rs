@@ -72,6 +72,21 @@ impl Ridge<'_> {
         })
     }
 
+    /// The weighted sum of a plane's squared errors, without the penalty.
+    pub fn loss(&self, plane: &[f64]) -> f64 {
+        let dim = self.origin.len();
+        let (mut u, mut product) = ([&[0.0], &plane[..dim]].concat(), vec![0.0; dim + 1]);
+        let of_term = |term: &Term| {
+            vectorised!(|simd| {
+                subtract(simd, term.moments.shift(), self.origin, &mut product[..dim]);
+                u[0] = evaluate(plane, &product[..dim]) - term.target;
+                term.moments.apply(simd, &u, &mut product);
+                term.factor * dot(simd, &u, &product)
+            })
+        };
+        self.terms.iter().map(of_term).sum()
+    }
+
     /// Writes M v − r, the gradient of half the objective, to `out`, and returns vᵀr, which at
     /// the solution is vᵀM v.
     pub(crate) fn gradient(&self, plane: &[f64], out: &mut [f64]) -> f64 {

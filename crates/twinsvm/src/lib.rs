@@ -27,6 +27,7 @@ mod label;
 pub mod limits;
 
 mod error;
+mod hash;
 mod progress;
 
 mod params;

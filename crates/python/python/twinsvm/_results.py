@@ -9,6 +9,8 @@ class Plane(NamedTuple):
     """w·x + b, near the class `label` and away from `against` (None is all the rest).
 
     A linear model's w is in the units of X. With a kernel it has one entry for each landmark.
+    A class that came after the landmarks may get straight planes: their entries for the landmarks
+    are 0, and are followed by one for each column.
     """
 
     label: Label

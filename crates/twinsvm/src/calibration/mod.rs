@@ -19,8 +19,8 @@ pub(crate) struct Calibration {
     /// The parameters whose margins it was fitted to.
     pub params: Params,
     pub link: Link,
-    /// A class that is not here has neither.
-    pub offsets: BTreeMap<Label, Offset>,
+    /// By the checksum of the class. One that is not here has neither.
+    pub offsets: BTreeMap<u64, Offset>,
 }
 
 /// A rising function that is 0 at 0.
@@ -86,7 +86,7 @@ impl Calibration {
     pub(crate) fn offsets(&self, classes: &[Label], part: fn(&Offset) -> f64) -> Vec<f64> {
         classes
             .iter()
-            .map(|class| self.offsets.get(class).map_or(0.0, part))
+            .map(|class| self.offsets.get(&class.checksum()).map_or(0.0, part))
             .collect()
     }
 
@@ -96,7 +96,7 @@ impl Calibration {
             .values_mut()
             .for_each(|offset| offset.lean = offset.bias);
         for (class, cost) in costs {
-            self.offsets.entry(class.clone()).or_default().lean += cost.ln();
+            self.offsets.entry(class.checksum()).or_default().lean += cost.ln();
         }
     }
 }

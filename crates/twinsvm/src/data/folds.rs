@@ -6,7 +6,8 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::{Dataset, fingerprints, mix};
+use super::{Dataset, fingerprints};
+use crate::hash::mix;
 
 impl Dataset<'_> {
     /// Each row's fold, below `folds`: every class is dealt out evenly, in an order that the seed

@@ -1,7 +1,7 @@
 //! Rows with their labels and weights.
 
+mod fingerprint;
 mod folds;
-mod hash;
 mod ids;
 mod sampler;
 mod splits;
@@ -12,8 +12,8 @@ use std::ops::Range;
 
 use linalg_core::{Batch, OwnedRows, RowMap, vectorised};
 
+pub(crate) use fingerprint::fingerprints;
 pub use folds::copy_groups;
-pub(crate) use hash::{fingerprints, mix};
 pub use sampler::{Drawn, Sampler};
 pub use splits::Split;
 
@@ -314,7 +314,12 @@ impl<'a> Dataset<'a> {
 
     /// A view of the rows whose work reports to `callback`.
     pub(crate) fn watched<'s>(&'s self, callback: &'s ProgressFn<'s>) -> Dataset<'s> {
-        self.range(0..self.len()).with_progress(callback)
+        self.unwatched().with_progress(callback)
+    }
+
+    /// A view of the rows whose work reports to nobody.
+    pub(crate) fn unwatched(&self) -> Dataset<'_> {
+        self.range(0..self.len())
     }
 
     pub(crate) fn range(&self, rows: Range<usize>) -> Dataset<'_> {

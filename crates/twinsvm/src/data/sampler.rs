@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Dataset, mix};
+use super::Dataset;
+use crate::hash::mix;
 use crate::{Kernel, Landmarks, Params};
 
 /// A seeded sample of rows, drawn in one pass and in any order.

@@ -6,7 +6,7 @@ use super::landmarks::Shortlist;
 use super::{FeatureMap, Scaler};
 use crate::params::Size;
 use crate::schema::Schema;
-use crate::{Dataset, Error, Params, Result};
+use crate::{Dataset, Error, Label, Params, Result};
 
 /// What a scaler and landmarks need to know of the rows so far.
 #[derive(Default)]
@@ -62,9 +62,10 @@ impl Census {
         let landmarks = chosen.rows();
         params.form(Size::new(
             landmarks.len(),
-            self.shortlist.classes(),
+            self.shortlist.classes().len(),
             landmarks.len(),
         ))?;
-        FeatureMap::new(scaler, Some((kernel, landmarks)))
+        let map = FeatureMap::new(scaler, Some((kernel, landmarks)))?;
+        Ok(map.founded_on(self.shortlist.classes().map(Label::checksum)))
     }
 }

@@ -37,8 +37,8 @@ impl Shortlist {
         }
     }
 
-    pub(super) fn classes(&self) -> usize {
-        self.0.len()
+    pub(super) fn classes(&self) -> impl ExactSizeIterator<Item = &Label> {
+        self.0.keys()
     }
 
     /// Distinct rows, one after another. Every class gets one, and then shares in proportion to

@@ -4,6 +4,7 @@ mod census;
 mod frame;
 mod landmarks;
 mod scaler;
+mod straight;
 mod text;
 
 use std::sync::{Arc, OnceLock};
@@ -16,10 +17,11 @@ use linalg_core::{RowMap, products, vectorised};
 pub(crate) use census::Census;
 pub(crate) use frame::Frame;
 pub(crate) use scaler::Scaler;
+pub(crate) use straight::Straight;
 pub(crate) use text::text_scale;
 
 use crate::calibration::Calibration;
-use crate::{Dataset, Error, Kernel, Params, Result, Rows, Scale};
+use crate::{Dataset, Error, Kernel, Label, Params, Result, Rows, Scale};
 
 /// A scaler and, with a kernel, landmarks. That of a tuned model also carries its calibration.
 /// Models that share one can be merged.
@@ -33,6 +35,7 @@ pub struct FeatureMap {
     cell: usize,
     /// It is fixed as the map is, and so goes wherever the map is shared.
     pub(crate) calibration: Option<Arc<Calibration>>,
+    straight: Option<Arc<Straight>>,
 }
 
 #[derive(Debug)]
@@ -172,6 +175,7 @@ impl FeatureMap {
             inner,
             cell: 0,
             calibration: None,
+            straight: None,
         }
     }
 
@@ -186,6 +190,7 @@ impl FeatureMap {
         let map = Self::new(self.scaler().clone(), Some((kernel, landmarks)))?;
         Ok(Self {
             calibration: self.calibration.clone(),
+            straight: self.straight.clone(),
             ..map
         })
     }
@@ -261,6 +266,30 @@ impl FeatureMap {
             calibration,
             ..self
         }
+    }
+
+    /// The map, made from the classes of these checksums. A kernel of dense rows gets straight
+    /// features for any others.
+    pub(crate) fn founded_on(self, classes: impl IntoIterator<Item = u64>) -> Self {
+        let is_dense = matches!(
+            self.inner.features,
+            Features::Kernel(_) | Features::Learned(_)
+        );
+        let straight = || Arc::new(Straight::new(self.scaler(), Vec::from_iter(classes)));
+        Self {
+            straight: is_dense.then(straight),
+            ..self
+        }
+    }
+
+    pub(crate) fn straight(&self) -> Option<&Straight> {
+        self.straight.as_deref()
+    }
+
+    /// Whether some of `classes` came after the map, and so may get straight planes.
+    pub(crate) fn has_late(&self, classes: &[Label]) -> bool {
+        (self.straight())
+            .is_some_and(|straight| classes.iter().any(|class| straight.is_late(class)))
     }
 
     pub(crate) fn cell(&self, cell: usize) -> Self {

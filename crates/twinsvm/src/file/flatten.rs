@@ -3,7 +3,7 @@
 use super::sparse;
 use super::v2::{self, Numbers};
 use crate::model::Stage;
-use crate::store::{CellMoments, HeldRow, Ledger, Store};
+use crate::store::{CellMoments, ClassMoments, HeldRow, Ledger, Store};
 use crate::{Accumulator, FeatureMap, Label, Landmarks, Model, Params};
 
 impl<'a> From<&'a Model> for v2::Model<'a> {
@@ -14,6 +14,7 @@ impl<'a> From<&'a Model> for v2::Model<'a> {
             classes: model.classes.iter().map(Into::into).collect(),
             weights: Numbers::of(&model.planes.weights),
             biases: Numbers::of(&model.planes.biases),
+            straight: Numbers::of(&model.planes.straight),
             norms: model.planes.norms.as_ref().map(Numbers::of),
             duality_gap: model.report.duality_gap,
             passes: model.report.passes as u64,
@@ -85,6 +86,7 @@ impl<'a> From<&'a FeatureMap> for v2::Map<'a> {
             pattern,
             learned: map.learned().map(Into::into),
             calibration: map.calibration.as_deref().map(Into::into),
+            founders: map.straight().map(|straight| straight.founders.clone()),
         }
     }
 }
@@ -104,12 +106,14 @@ fn store(store: Option<&Store>, count: u64) -> v2::Store<'_> {
         .and_then(Store::rows)
         .into_iter()
         .flat_map(|held| &held.0);
+    let cells = |part: fn(&ClassMoments) -> &[CellMoments]| {
+        let cells = store.and_then(Store::moments).map(part);
+        cells.into_iter().flatten().map(moments).collect()
+    };
     v2::Store {
         count,
-        moments: store
-            .and_then(Store::moments)
-            .map(|all| all.cells.iter().map(moments).collect())
-            .unwrap_or_default(),
+        moments: cells(|all| &all.cells),
+        straight: cells(|all| &all.straight),
         rows: rows.map(row).collect(),
         ledger: match store {
             Some(Store::Moments(_, ledger)) => ledger.into(),

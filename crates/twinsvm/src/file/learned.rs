@@ -66,7 +66,7 @@ impl From<&Calibration> for v2::Calibration {
             slopes: link.slopes,
             offsets: offsets
                 .iter()
-                .map(|(class, offset)| (class.into(), offset.bias, offset.lean))
+                .map(|(class, offset)| (*class, offset.bias, offset.lean))
                 .collect(),
         }
     }
@@ -94,7 +94,7 @@ impl TryFrom<v2::Calibration> for Calibration {
                     .all(|(_, bias, lean)| all_finite(&[*bias, *lean])),
             "probabilities",
         )?;
-        let offset = |(class, bias, lean): (v2::Label, _, _)| (class.into(), Offset { bias, lean });
+        let offset = |(class, bias, lean)| (class, Offset { bias, lean });
         Ok(Self {
             params: params.try_into()?,
             link: Link { unit, slopes },

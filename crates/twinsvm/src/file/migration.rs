@@ -29,6 +29,7 @@ pub(super) fn from_version_1(payload: &[u8]) -> Result<v2::Stored<'static>, Deco
             classes: old.classes.iter().map(label).collect(),
             weights: Numbers::of(old.weights),
             biases: Numbers::of(old.biases),
+            straight: Numbers::default(),
             norms: old.norms.map(Numbers::of),
             duality_gap: old.duality_gap,
             passes: old.passes,
@@ -83,6 +84,7 @@ fn map(old: v1::StoredMap) -> v2::Map<'static> {
         landmarks,
         learned: None,
         calibration: None,
+        founders: None,
     }
 }
 
@@ -107,6 +109,7 @@ fn store(
     v2::Store {
         count,
         moments: vec![classes.iter().map(label).zip(moments).collect()],
+        straight: Vec::new(),
         rows: rows.into_iter().map(row).collect(),
         ledger: v2::Ledger::default(),
     }

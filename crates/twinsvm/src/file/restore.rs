@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use linalg_core::simd::all_finite;
-use linalg_core::{MomentParts, Moments};
+use linalg_core::{MomentParts, Moments, RowMap};
 
 use super::sparse;
 use super::v2::{self, Numbers};
@@ -63,12 +63,16 @@ impl TryFrom<v2::Model<'_>> for Model {
         let planes = Planes {
             weights: stored.weights.into_vec(),
             biases: stored.biases.into_vec(),
+            straight: stored.straight.into_vec(),
             norms: stored.norms.map(Numbers::into_vec),
             ..Planes::default()
         };
         let sound = |values: &[f64], len| values.len() == len && all_finite(values);
+        let straight = map.straight().filter(|_| !planes.straight.is_empty());
         require(
-            sound(&planes.weights, count * map.dim()) && sound(&planes.biases, count),
+            sound(&planes.weights, count * map.dim())
+                && sound(&planes.biases, count)
+                && sound(&planes.straight, count * straight.map_or(0, RowMap::dim)),
             "planes",
         )?;
         require(
@@ -234,7 +238,10 @@ fn map(stored: v2::Map, params: &Params) -> Result<FeatureMap, Reason> {
         .map(TryInto::try_into)
         .transpose()?
         .map(Arc::new);
-    Ok(map)
+    Ok(match stored.founders {
+        Some(founders) => map.founded_on(founders),
+        None => map,
+    })
 }
 
 fn classes(stored: Vec<v2::Label>) -> Result<Vec<Label>, Reason> {
@@ -295,11 +302,16 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
             moments: moments.into_iter().map(restore).collect::<Result<_, _>>()?,
         })
     };
-    let cells: Vec<_> = stored
-        .moments
-        .into_iter()
-        .map(cell)
-        .collect::<Result<_, _>>()?;
+    let [cells, straight] = [stored.moments, stored.straight]
+        .map(|cells| cells.into_iter().map(cell).collect::<Result<Vec<_>, _>>());
+    let (cells, straight) = (cells?, straight?);
+    let straight_dim = map.and_then(FeatureMap::straight).map(RowMap::dim);
+    require(
+        [0, cells.len()].contains(&straight.len())
+            && (straight.iter().flat_map(|cell| &cell.moments))
+                .all(|moments| Some(moments.dim()) == straight_dim),
+        "moments",
+    )?;
     let moments: Vec<_> = cells.iter().flat_map(|cell| &cell.moments).collect();
     require(
         moments.is_empty() || cells.len() == map.map_or(1, FeatureMap::cell_count),
@@ -350,7 +362,7 @@ fn store(stored: v2::Store, map: Option<&FeatureMap>) -> Result<Option<Store>, R
         "moments",
     )?;
     Ok(Store::from_parts(
-        ClassMoments::new(cells).ok(),
+        ClassMoments::new(cells, straight).ok(),
         (rows.len() > 0).then_some(rows),
         stored.ledger.try_into()?,
     ))

@@ -28,6 +28,8 @@ pub(super) struct Model<'a> {
     #[serde(with = "super::sparse")]
     pub weights: Numbers<'a>,
     pub biases: Numbers<'a>,
+    /// The planes' weights on the straight features, if any plane has them.
+    pub straight: Numbers<'a>,
     pub norms: Option<Numbers<'a>>,
     pub duality_gap: Option<f64>,
     pub passes: u64,
@@ -41,9 +43,7 @@ pub(super) struct Model<'a> {
     /// If this is there, the map and the planes are not read.
     pub mixture: Option<Mixture<'a>>,
     pub schema: Option<StoredSchema>,
-    #[serde(default)]
     pub announced: Vec<Label>,
-    #[serde(default)]
     pub default_gamma: bool,
 }
 
@@ -56,13 +56,15 @@ pub(super) struct Sum<'a> {
     pub store: Store<'a>,
 }
 
-/// Either list is empty if the store does not have it.
+/// A list is empty if the store does not have it.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Store<'a> {
     pub count: u64,
     /// For each cell.
     pub moments: Vec<Vec<(Label, Moments<'a>)>>,
+    /// The same of the straight features.
+    pub straight: Vec<Vec<(Label, Moments<'a>)>>,
     pub rows: Vec<Row<'a>>,
     pub ledger: Ledger<'a>,
 }
@@ -134,6 +136,8 @@ pub(super) struct Map<'a> {
     pub pattern: Option<Pattern<'a>>,
     pub learned: Option<Learned<'a>>,
     pub calibration: Option<Calibration>,
+    /// The checksums of the classes that it was made from, if it has straight features.
+    pub founders: Option<Vec<u64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -157,8 +161,8 @@ pub(super) struct Calibration {
     pub params: Params,
     pub unit: f64,
     pub slopes: [f64; 3],
-    /// Each class with its bias and its lean.
-    pub offsets: Vec<(Label, f64, f64)>,
+    /// The checksum of each class, with its bias and its lean.
+    pub offsets: Vec<(u64, f64, f64)>,
 }
 
 #[derive(Serialize, Deserialize)]

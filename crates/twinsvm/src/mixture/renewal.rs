@@ -6,7 +6,7 @@ use rand::seq::index;
 
 use super::{Basis, Learner, Mixture, Planes, STEPPING, Sums, WINDOWS};
 use crate::calibration::winner;
-use crate::data::mix;
+use crate::hash::mix;
 use crate::schema::Source;
 use crate::{Error, Params, Result};
 

@@ -32,6 +32,7 @@ impl Model {
             && rows.width() == self.map.width()
             && self.planes.biases.len() == classes * (classes - 1)
             && self.planes.norms.is_none()
+            && self.planes.straight.is_empty()
             && self
                 .calibration()
                 .is_none_or(|calibration| !calibration.decides());

@@ -179,8 +179,16 @@ impl Model {
             .collect();
         let plane = |(index, role): (usize, &Role)| {
             let mut w = self.planes.get(index);
-            let b = linalg_core::evaluate(&w, &zero);
+            let (mut b, straight) = (
+                linalg_core::evaluate(&w, &zero),
+                w.split_off(zero.len() + 1),
+            );
             w.pop();
+            if let Some(features) = self.map.straight().filter(|_| !straight.is_empty()) {
+                let (columns, offset) = features.in_columns(&straight);
+                w.extend(columns);
+                b += offset;
+            }
             let against = role.other.map(|other| self.classes[other].clone());
             Plane {
                 class: self.classes[role.own].clone(),

@@ -1,9 +1,10 @@
 //! Fitted planes and their values at rows.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use linalg_core::simd::{LINE, all_finite};
-use linalg_core::{parallel, products, vectorised};
+use linalg_core::simd::{LINE, all_finite, axpy};
+use linalg_core::{RowMap, parallel, products, vectorised};
 
 use super::sparse::ByColumn;
 use crate::{Error, FeatureMap, OwnedRows, Result, Rows, Rule};
@@ -14,6 +15,8 @@ pub(crate) struct Planes {
     /// Every w, one after another.
     pub weights: Vec<f64>,
     pub biases: Vec<f64>,
+    /// Every plane's weights on the map's straight features. Empty if no plane is straight.
+    pub straight: Vec<f64>,
     /// Every ‖w‖, under the distance rule.
     pub norms: Option<Vec<f64>>,
     /// The weights again, once sparse rows have needed them.
@@ -21,7 +24,7 @@ pub(crate) struct Planes {
 }
 
 impl Planes {
-    /// Collects planes [w; b].
+    /// Collects the planes of [`Solution`](crate::solve::Solution)s.
     pub(crate) fn new<'p>(
         planes: impl IntoIterator<Item = &'p [f64]>,
         map: &FeatureMap,
@@ -29,9 +32,13 @@ impl Planes {
     ) -> Result<Self> {
         let planes: Vec<_> = planes.into_iter().collect();
         let (mut weights, mut biases) = (Vec::with_capacity(planes.len() * map.dim()), Vec::new());
+        let longest = planes.iter().map(|plane| plane.len()).max().unwrap_or(0);
+        let (each, mut straight) = (longest.saturating_sub(map.dim() + 1), Vec::new());
         for plane in planes {
             weights.extend_from_slice(&plane[..map.dim()]);
             biases.push(plane[map.dim()]);
+            straight.extend_from_slice(&plane[map.dim() + 1..]);
+            straight.resize(biases.len() * each, 0.0);
         }
         if !(all_finite(&weights) && all_finite(&biases)) {
             return Err(linalg_core::Error::NotPositiveDefinite.into());
@@ -39,6 +46,7 @@ impl Planes {
         let mut planes = Self {
             weights,
             biases,
+            straight,
             ..Self::default()
         };
         planes.set_rule(map, rule);
@@ -55,10 +63,32 @@ impl Planes {
         self.norms = (rule == Rule::Distance).then(|| norms.collect());
     }
 
-    /// One plane as [w; b].
+    /// One plane, as [`new`](Self::new) takes it.
     pub(crate) fn get(&self, index: usize) -> Vec<f64> {
-        let dim = self.weights.len() / self.biases.len();
-        [&self.weights[index * dim..][..dim], &[self.biases[index]]].concat()
+        let [w, straight] = [&self.weights, &self.straight].map(|all| {
+            let each = all.len() / self.biases.len();
+            &all[index * each..][..each]
+        });
+        let is_straight = straight.iter().any(|weight| *weight != 0.0);
+        [
+            w,
+            &[self.biases[index]],
+            if is_straight { straight } else { &[] },
+        ]
+        .concat()
+    }
+
+    /// Adds the values that some planes have on the straight features of `rows`.
+    fn add_straight(&self, map: &FeatureMap, planes: Range<usize>, rows: Rows, values: &mut [f64]) {
+        let Some(straight) = map.straight().filter(|_| !self.straight.is_empty()) else {
+            return;
+        };
+        let dim = straight.dim();
+        let (mut features, mut more) = (vec![0.0; rows.len() * dim], vec![0.0; values.len()]);
+        straight.apply_to(rows, &mut Vec::new(), &mut features);
+        let weights = Rows::packed(&self.straight, dim).range(planes);
+        products(weights, Rows::packed(&features, dim), &mut more);
+        vectorised!(|simd| axpy(simd, 1.0, &more, values));
     }
 
     /// Calls `visit(norms, values, out)` for blocks of `rows` in parallel, where `values` has each plane's
@@ -106,7 +136,7 @@ impl Planes {
         let weights = Rows::packed(&self.weights, dim).range(own.clone());
         let (biases, norms) = (
             &self.biases[own.clone()],
-            self.norms.as_ref().map(|norms| &norms[own]),
+            self.norms.as_ref().map(|norms| &norms[own.clone()]),
         );
         let mut out = vec![T::default(); rows.len() * per_row];
         if count == 0 {
@@ -151,6 +181,7 @@ impl Planes {
                         &mut values,
                     ),
                 }
+                self.add_straight(map, own.clone(), block, &mut values);
                 add_biases(biases, &mut values, len);
                 if !all_finite(&values) {
                     rows.check_finite()?;

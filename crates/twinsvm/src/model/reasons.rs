@@ -10,7 +10,7 @@ use linalg_core::parallel;
 
 use super::occlusion::lead;
 use super::{Model, by_row};
-use crate::data::mix;
+use crate::hash::mix;
 use crate::schema::Schema;
 use crate::{Error, Result, Rows};
 

@@ -127,7 +127,8 @@ pub(super) fn verdict(
     };
     let leans = leans(&log_costs);
     let scores = held_out.log_odds(&link, if whole { &leans } else { &[] });
-    let offset = |((class, &bias), &lean): ((&Label, _), _)| (class.clone(), Offset { bias, lean });
+    let offset =
+        |((class, &bias), &lean): ((&Label, _), _)| (class.checksum(), Offset { bias, lean });
     let offsets: BTreeMap<_, _> = classes
         .iter()
         .zip(&biases)

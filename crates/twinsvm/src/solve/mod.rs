@@ -9,6 +9,7 @@ mod robust;
 mod role;
 mod solver;
 mod sparse;
+mod straight;
 mod twsvm;
 mod wide;
 
@@ -76,8 +77,23 @@ impl Problem<'_> {
                     rows,
                     progress,
                 };
-                let solved =
-                    solver.solve(&Vec::from_iter(roles[cell].iter().filter_map(among)), path)?;
+                let wanted = Vec::from_iter(roles[cell].iter().filter_map(among));
+                let mut solved = solver.solve(&wanted, path)?;
+                let straight = (moments.straight.get(cell)).filter(|straight| {
+                    straight.classes == *present && params.method.is_incremental()
+                });
+                if let Some((features, moments)) = map.straight().zip(straight) {
+                    for (solved, &penalties) in solved.iter_mut().zip(path) {
+                        let kernel = &solver.objective;
+                        straight::Fallback {
+                            kernel,
+                            features,
+                            moments,
+                            penalties,
+                        }
+                        .apply(&wanted, solved);
+                    }
+                }
                 // With rows on one side alone, a constant fits them exactly.
                 let constant = |role: &Role| {
                     let mut plane = vec![0.0; map.dim() + 1];

@@ -72,6 +72,18 @@ impl<'a> Objective<'a> {
         }
     }
 
+    /// The same classes and factors on other features.
+    pub(super) fn with_frame<'f>(
+        &self,
+        frame: &'f Frame,
+        moments: &'f [Arc<Moments>],
+    ) -> Objective<'f> {
+        Objective {
+            class_factors: self.class_factors.clone(),
+            ..Objective::plain(frame, moments)
+        }
+    }
+
     /// What a squared error of `class` is multiplied by, and the value it should have.
     #[inline]
     pub(crate) fn factor_and_target(

@@ -4,6 +4,9 @@ use crate::Label;
 
 /// f(x) = w · x + b for a linear model, in the caller's own units. With a kernel, w has an entry
 /// for each landmark, and multiplies the kernel's values.
+///
+/// A class that came after the landmarks may get straight planes. Their entries for the landmarks
+/// are 0, and are followed by one for each column, in the caller's units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plane {
     /// The class that the plane lies near.
@@ -57,7 +60,7 @@ impl Report {
     }
 }
 
-/// One plane [w; b].
+/// One plane [w; b]. A straight one has its weights on the straight features after that.
 pub(crate) struct Solution {
     pub plane: Vec<f64>,
     pub report: Report,

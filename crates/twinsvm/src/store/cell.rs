@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use linalg_core::{Batch, Change, Moments, Show, Spread};
+use linalg_core::{Batch, Change, Moments, RowMap, Show, Spread};
 
 use crate::features::{FeatureMap, Scaler};
 use crate::schema::Schema;
@@ -16,11 +16,11 @@ pub(crate) struct CellMoments {
 }
 
 impl CellMoments {
-    pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>, show: &Show) -> Result<Self> {
+    pub(crate) fn of(data: &Dataset, map: Option<&dyn RowMap>, show: &Show) -> Result<Self> {
         let meter = data.meter("summing rows", data.len());
         let moments = Batch {
             proceed: &|rows| meter.advance(rows).is_ok(),
-            ..data.batch(map.and_then(FeatureMap::row_map))
+            ..data.batch(map)
         }
         .moments_showing(show)?;
         let present = data
@@ -32,7 +32,7 @@ impl CellMoments {
         Ok(Self { classes, moments })
     }
 
-    pub(crate) fn with(&self, data: &Dataset, map: &FeatureMap) -> Result<Self> {
+    pub(crate) fn with(&self, data: &Dataset, map: Option<&dyn RowMap>) -> Result<Self> {
         let mut all = self.clone();
         for (label, after) in self.changed(data, map, Change::Add)? {
             all.set(label, Arc::new(after));
@@ -40,7 +40,12 @@ impl CellMoments {
         Ok(all)
     }
 
-    pub(crate) fn without(&self, data: &Dataset, map: &FeatureMap, known: bool) -> Result<Self> {
+    pub(crate) fn without(
+        &self,
+        data: &Dataset,
+        map: Option<&dyn RowMap>,
+        known: bool,
+    ) -> Result<Self> {
         let mut all = self.clone();
         for (label, after) in self.changed(data, map, Change::Remove)? {
             let never_learned = || Error::NeverLearned(label.clone());
@@ -63,20 +68,16 @@ impl CellMoments {
 
     /// The same moments with no feature of a row of `data` in a shift. A shift starts as the median
     /// of a few rows, which is one of their values; here it moves to the mean.
-    pub(crate) fn away_from(mut self, data: &Dataset, map: &FeatureMap) -> Self {
+    pub(crate) fn away_from(mut self, data: &Dataset, map: Option<&dyn RowMap>) -> Self {
         // Kernel features differ in their last digits between passes.
-        let tolerance = if map.row_map().is_some() { 1e-9 } else { 0.0 };
+        let tolerance = if map.is_some() { 1e-9 } else { 0.0 };
         for (label, rows) in data.classes().iter().zip(data.members()) {
             let Some(moments) = self.get(label) else {
                 continue;
             };
             let (old, mut new) = (&moments.parts().shift, moments.parts().shift.clone());
             for block in rows.chunks(256) {
-                for row in data
-                    .batch(map.row_map())
-                    .features(block)
-                    .chunks_exact(old.len())
-                {
+                for row in data.batch(map).features(block).chunks_exact(old.len()) {
                     for j in (0..old.len())
                         .filter(|&j| (row[j] - old[j]).abs() <= tolerance * old[j].abs())
                     {
@@ -95,7 +96,7 @@ impl CellMoments {
     fn changed<'d>(
         &self,
         data: &'d Dataset,
-        map: &FeatureMap,
+        map: Option<&dyn RowMap>,
         change: Change,
     ) -> Result<impl Iterator<Item = (&'d Label, Moments)> + use<'d>> {
         let mut parts: Vec<_> = data
@@ -106,7 +107,7 @@ impl CellMoments {
         let meter = data.meter("summing rows", data.len());
         Batch {
             proceed: &|rows| meter.advance(rows).is_ok(),
-            ..data.batch(map.row_map())
+            ..data.batch(map)
         }
         .update(&mut parts, change)?;
         Ok(data

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use linalg_core::parallel;
 
 use super::print::{Print, Printer, shortened};
-use crate::Dataset;
+use crate::{Dataset, Label};
 
 /// Rows that come one by one fill a page of this size.
 const SMALL_PAGE: usize = 256;
@@ -29,7 +29,7 @@ impl<'a> Clerk<'a> {
         Self {
             data,
             printer: Printer::new(data.rows().width()),
-            labels: data.classes().iter().map(Printer::label).collect(),
+            labels: data.classes().iter().map(Label::checksum).collect(),
             pages: (data.ids().chunks(LARGE_PAGE))
                 .map(|_| Mutex::default())
                 .collect(),

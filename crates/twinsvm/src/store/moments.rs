@@ -1,6 +1,6 @@
 //! The moments of each class in each cell of a feature map.
 
-use linalg_core::Show;
+use linalg_core::{RowMap, Show};
 
 use super::cell::CellMoments;
 use crate::params::Size;
@@ -15,10 +15,12 @@ pub(crate) struct ClassMoments {
     /// Those of every cell, sorted.
     pub classes: Vec<Label>,
     pub cells: Vec<CellMoments>,
+    /// The same cells on the map's straight features, if all the rows were summed on those.
+    pub straight: Vec<CellMoments>,
 }
 
 impl ClassMoments {
-    pub(crate) fn new(cells: Vec<CellMoments>) -> Result<Self> {
+    pub(crate) fn new(cells: Vec<CellMoments>, straight: Vec<CellMoments>) -> Result<Self> {
         let mut classes: Vec<Label> = cells
             .iter()
             .flat_map(|cell| &cell.classes)
@@ -29,45 +31,73 @@ impl ClassMoments {
         if classes.is_empty() {
             Err(Error::NothingLeft)
         } else {
-            Ok(Self { classes, cells })
+            Ok(Self {
+                classes,
+                cells,
+                straight,
+            })
         }
     }
 
     /// The moments on `map`, or of the rows themselves. `show` sees the rows of each cell.
     pub(crate) fn of(data: &Dataset, map: Option<&FeatureMap>, show: &Show) -> Result<Self> {
-        Self::new(match map {
-            Some(map) => {
-                map.each_cell(data, |_, map, data| CellMoments::of(data, Some(map), show))?
-            }
-            None => vec![CellMoments::of(data, None, show)?],
-        })
+        let Some(map) = map else {
+            return Self::new(vec![CellMoments::of(data, None, show)?], Vec::new());
+        };
+        let cells = map.each_cell(data, |_, map, data| {
+            let own = CellMoments::of(data, map.row_map(), show)?;
+            let straight =
+                |straight| CellMoments::of(&data.unwatched(), Some(straight), &|_, _| {});
+            Ok((own, map.straight().map(|map| straight(map)).transpose()?))
+        })?;
+        Self::of_cells(cells)
+    }
+
+    fn of_cells(cells: Vec<(CellMoments, Option<CellMoments>)>) -> Result<Self> {
+        let (cells, straight): (_, Vec<_>) = cells.into_iter().unzip();
+        Self::new(cells, straight.into_iter().flatten().collect())
+    }
+
+    /// Applies `change` to each cell's moments with its rows, on each kind of features.
+    fn changed(
+        &self,
+        data: &Dataset,
+        map: &FeatureMap,
+        change: impl Fn(&CellMoments, &Dataset, Option<&dyn RowMap>) -> Result<CellMoments> + Sync,
+    ) -> Result<Self> {
+        Self::of_cells(map.each_cell(data, |cell, map, data| {
+            let own = change(&self.cells[cell], data, map.row_map())?;
+            let straight = self.straight.get(cell).zip(map.straight());
+            let straight = straight.map(|(cell, map)| change(cell, &data.unwatched(), Some(map)));
+            Ok((own, straight.transpose()?))
+        })?)
     }
 
     pub(crate) fn with(&self, data: &Dataset, map: &FeatureMap) -> Result<Self> {
-        Self::new(map.each_cell(data, |cell, map, data| self.cells[cell].with(data, map))?)
+        self.changed(data, map, CellMoments::with)
     }
 
     /// The moments without the rows of `data`, and without a class that they exhaust. Unless the
     /// rows are `known` to have been added, it checks that they can have been.
     pub(crate) fn without(&self, data: &Dataset, map: &FeatureMap, known: bool) -> Result<Self> {
-        Self::new(map.each_cell(data, |cell, map, data| {
-            self.cells[cell].without(data, map, known)
-        })?)
+        self.changed(data, map, |cell, data, map| cell.without(data, map, known))
     }
 
     /// The same moments with no feature of a row of `data` in a shift.
     pub(crate) fn away_from(&self, data: &Dataset, map: &FeatureMap) -> Result<Self> {
-        Self::new(map.each_cell(data, |cell, map, data| {
-            Ok(self.cells[cell].clone().away_from(data, map))
-        })?)
+        self.changed(data, map, |cell, data, map| {
+            Ok(cell.clone().away_from(data, map))
+        })
     }
 
     pub(crate) fn merged(&self, other: &Self) -> Result<Self> {
-        let cells = self.cells.iter().zip(&other.cells);
+        let merged = |ours: &[CellMoments], theirs: &[CellMoments]| -> Result<_> {
+            let cells = ours.iter().zip(theirs);
+            cells.map(|(ours, theirs)| ours.merged(theirs)).collect()
+        };
         Self::new(
-            cells
-                .map(|(ours, theirs)| ours.merged(theirs))
-                .collect::<Result<_>>()?,
+            merged(&self.cells, &other.cells)?,
+            merged(&self.straight, &other.straight)?,
         )
     }
 
@@ -76,6 +106,7 @@ impl ClassMoments {
         Self {
             classes: self.classes.clone(),
             cells: self.cells.iter().map(|cell| cell.select(keep)).collect(),
+            straight: self.straight.clone(),
         }
     }
 

@@ -3,8 +3,8 @@
 use linalg_core::simd::pulp::{self, Simd};
 use linalg_core::vectorised;
 
-use crate::data::mix;
-use crate::{Label, Rows};
+use crate::Rows;
+use crate::hash::mix;
 
 /// 40 bits of a hash of a row's values and label. Among a billion rows, a stranger matches one
 /// less than once in a thousand times.
@@ -19,16 +19,6 @@ impl Printer {
     pub(crate) fn new(width: usize) -> Self {
         Self {
             keys: (1..=width as u64).map(|column| mix(column) | 1).collect(),
-        }
-    }
-
-    pub(crate) fn label(label: &Label) -> u64 {
-        match label {
-            Label::Integer(value) => mix(*value as u64 ^ mix((value >> 64) as u64 ^ 1)),
-            Label::Real(value) => mix(value.to_bits() ^ 2),
-            Label::Text(text) => text
-                .bytes()
-                .fold(3, |hash, byte| mix(hash << 1 ^ mix(byte.into()))),
         }
     }
 

@@ -86,7 +86,7 @@ impl Roll {
     /// The weight that the record has of each of `rows` under each of `classes`, row by row.
     pub(crate) fn copies(&self, rows: Rows, classes: &[Label]) -> Vec<f64> {
         let printer = &Printer::new(rows.width());
-        let labels: Vec<u64> = classes.iter().map(Printer::label).collect();
+        let labels: Vec<u64> = classes.iter().map(Label::checksum).collect();
         let prints = (0..rows.len()).flat_map(|row| {
             labels
                 .iter()

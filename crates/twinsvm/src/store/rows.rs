@@ -77,7 +77,7 @@ impl HeldRows {
 
     fn prints(&self) -> impl Iterator<Item = Print> {
         let printer = Printer::new(self.0.front().map_or(0, |row| row.row().width()));
-        (self.0.iter()).map(move |row| printer.print_row(row.row(), 0, Printer::label(&row.label)))
+        (self.0.iter()).map(move |row| printer.print_row(row.row(), 0, row.label.checksum()))
     }
 
     pub(super) fn ledger(&self) -> Ledger {

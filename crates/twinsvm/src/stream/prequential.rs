@@ -81,12 +81,13 @@ impl Model {
     }
 
     /// Whether a row changes each system by rank one and no more. A floor or balanced weights move
-    /// with every row, and a window or a warm-up needs its own upkeep.
+    /// with every row, and a window, a warm-up or a late class needs its own upkeep.
     fn steps_are_exact(&self) -> bool {
         let penalties = self.params.penalties();
         self.moments().is_ok()
             && self.params.window.is_none()
             && !self.is_provisional()
+            && !self.map.has_late(&self.classes)
             && !self.params.is_balanced()
             && penalties.c3.min(penalties.c4) > 0.0
             && self.affords_inverses()

@@ -4,6 +4,7 @@ mod conformance;
 mod drift;
 mod forgetting;
 mod frozen;
+mod late;
 mod learned;
 mod mathematics;
 mod probabilities;

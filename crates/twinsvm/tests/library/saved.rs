@@ -82,10 +82,12 @@ fn version_1_files_open_whole_and_go_on_learning() {
         let path =
             Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}.v1.twinsvm"));
 
-        let (mut model, probe) = (
-            Model::load(path).unwrap(),
-            probe(expected.feature_map().width()),
-        );
+        let mut model = Model::load(path).unwrap();
+        // An old file has no straight features, so the two would learn a new class differently.
+        let probe = Table {
+            labels: expected.classes()[..2].to_vec(),
+            ..probe(expected.feature_map().width())
+        };
         assert_eq!(
             (model.params(), model.schema().map(Schema::columns)),
             (expected.params(), expected.schema().map(Schema::columns))

@@ -4,8 +4,8 @@ use kernels::learned::{Candidates, Geometry, LearnedMap, Shape};
 
 use super::FEW_CLASSES;
 use super::metric::{Pilots, RIDGE_POWER};
-use crate::data::mix;
 use crate::features::{Learned, Scaler};
+use crate::hash::mix;
 use crate::{Dataset, FeatureMap, Params, Result};
 
 /// The multiply-adds that the pass over the rows may take, and those of factoring every pair.

@@ -19,7 +19,7 @@ use super::folds::{Distinct, Fold};
 use super::trial::Trial;
 use crate::features::Scaler;
 use crate::progress::Meter;
-use crate::{Dataset, Kernel, Method, Params, Result, Scale};
+use crate::{Dataset, FeatureMap, Kernel, Label, Method, Params, Result, Scale};
 
 /// Small data has more folds, so that about this many rows are held out.
 const HELD_OUT_ROWS: usize = 1500;
@@ -75,13 +75,18 @@ pub(super) fn tune(
         )
     };
 
+    let untested = |map: FeatureMap| {
+        let founders = data.classes().iter().map(Label::checksum);
+        Chosen::untested(given, Some(map.founded_on(founders)))
+    };
+
     let count = (data.len() / 8000).max(5);
     let used = (HELD_OUT_ROWS * count).div_ceil(data.len()).min(count);
     let folds = rows.folds(given.seed, (used, count), usize::MAX, &[]);
     let whole = Layout::whole(given, data, total);
     if folds.is_empty() || data.classes().len() < 2 {
         let map = sketch(data, start, &vec![1.0; data.len()]).map(whole, 1.0)?;
-        return Ok(Chosen::untested(given, Some(map)));
+        return Ok(untested(map));
     }
 
     let part = |data, size| PilotRows::sample(given, rows, data, size);
@@ -143,7 +148,7 @@ pub(super) fn tune(
     )
     .map(best.layout, best.ridge.factor)?;
 
-    let mut chosen = Chosen::untested(given, Some(map));
+    let mut chosen = untested(map);
     if let Some(goal) = goal {
         let (mut trial, none) = (best.trial, &Repeats::default());
         trial.params = given.clone();

@@ -1,15 +1,10 @@
-//! Hashes that are the same in every release and on every machine.
+//! Seeded hashes of rows, which are the same in every release and on every machine.
 
 use linalg_core::{Rows, parallel};
 
-const KEY_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+use crate::hash::mix;
 
-/// The finaliser of SplitMix64.
-pub(crate) fn mix(mut bits: u64) -> u64 {
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
-}
+const KEY_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A seeded hash of a row's values.
 fn fingerprint(row: &[f64], seed: u64) -> u64 {
