@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use linalg_core::parallel;
 
-use super::print::{Print, Printer, shortened};
+use super::print::{Print, Printer, labelled};
 use crate::{Dataset, Label};
 
 /// Rows that come one by one fill a page of this size.
@@ -41,18 +41,27 @@ impl<'a> Clerk<'a> {
         let (ids, width) = (self.data.ids(), self.data.rows().width());
         let mut hashes = [0; SMALL_PAGE];
         while let Some(&first) = positions.first() {
-            let page = first / LARGE_PAGE;
-            let count = positions.partition_point(|position| position / LARGE_PAGE == page);
+            let (page, start) = (first / LARGE_PAGE, first % LARGE_PAGE);
+            let is_on_page = |position: &usize| position / LARGE_PAGE == page;
+            let count = match positions.last().is_some_and(is_on_page) {
+                true => positions.len(),
+                false => positions.partition_point(is_on_page),
+            };
             let (run, rows);
             (run, positions) = positions.split_at(count.min(SMALL_PAGE));
             (rows, values) = values.split_at(run.len() * width);
-            for (hash, &position) in hashes.iter_mut().zip(run) {
-                *hash = self.labels[ids[position] as usize];
+            let hashes = &mut hashes[..run.len()];
+            self.printer.hash(rows, hashes);
+            let (prints, labels) = (&mut self.page(page)[..], &self.labels[..]);
+            if run[run.len() - 1] - first < run.len() {
+                let rows = hashes.iter().zip(&ids[first..]);
+                for (print, (hash, &id)) in prints[start..].iter_mut().zip(rows) {
+                    *print = labelled(*hash, labels[id as usize]);
+                }
+                continue;
             }
-            self.printer.hash(rows, &mut hashes[..run.len()]);
-            let prints = &mut self.page(page)[..];
-            for (position, hash) in run.iter().zip(&hashes) {
-                prints[position % LARGE_PAGE] = shortened(*hash);
+            for (&position, hash) in run.iter().zip(hashes) {
+                prints[position % LARGE_PAGE] = labelled(*hash, labels[ids[position] as usize]);
             }
         }
     }

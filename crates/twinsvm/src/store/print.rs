@@ -10,7 +10,7 @@ use crate::hash::mix;
 /// less than once in a thousand times.
 pub(crate) type Print = [u8; 5];
 
-/// Hashes rows of one width. A hash is the label's plus each value's [`term`], mixed.
+/// Hashes rows of one width. A hash is the sum of each value's [`term`], mixed.
 pub(crate) struct Printer {
     keys: Vec<u64>,
 }
@@ -22,9 +22,10 @@ impl Printer {
         }
     }
 
-    /// Turns the hashes of some packed rows' labels into those of the rows.
+    /// Writes the hash of each packed row.
     pub(super) fn hash(&self, rows: &[f64], hashes: &mut [u64]) {
         vectorised!(|simd| {
+            hashes.fill(0);
             let done = self.add_panels::<_, 4>(simd, rows, 0, hashes);
             let done = self.add_panels::<_, 1>(simd, rows, done, hashes);
             for (column, &key) in self.keys.iter().enumerate().skip(done) {
@@ -70,15 +71,15 @@ impl Printer {
 
     /// The fingerprint of one of any rows. Zeros add nothing, so a sparse row is not expanded.
     pub(crate) fn print_row(&self, rows: Rows, row: usize, label: u64) -> Print {
-        let mut hash = [label];
+        let mut hash = [0_u64];
         if rows.is_sparse() {
             rows.each_nonzero(row, |column, value| {
                 hash[0] = hash[0].wrapping_add(term(value, self.keys[column]));
             });
-            return shortened(mix(hash[0]));
+            return labelled(mix(hash[0]), label);
         }
         self.hash(rows.row(row, &mut Vec::new()), &mut hash);
-        shortened(hash[0])
+        labelled(hash[0], label)
     }
 }
 
@@ -96,10 +97,12 @@ fn folded(value: f64) -> u64 {
     bits ^ (bits >> 32)
 }
 
+/// The fingerprint of a row of this hash, whose label has this checksum.
 #[inline(always)]
-pub(super) fn shortened(hash: u64) -> Print {
-    let [a, b, c, d, e, ..] = hash.to_le_bytes();
-    [a, b, c, d, e]
+pub(super) fn labelled(hash: u64, label: u64) -> Print {
+    let mut print = Print::default();
+    print.copy_from_slice(&(hash ^ label).to_le_bytes()[..size_of::<Print>()]);
+    print
 }
 
 #[cfg(test)]
@@ -114,11 +117,11 @@ mod tests {
             let rows: Vec<f64> = (0..3 * width).map(value).collect();
             let (printer, mut hashes) = (Printer::new(width), [5, 6, 7]);
             printer.hash(&rows, &mut hashes);
-            for ((row, hash), label) in rows.chunks(width).zip(hashes).zip(5_u64..) {
+            for (row, hash) in rows.chunks(width).zip(hashes) {
                 let terms = row.iter().zip(&printer.keys).filter(|(x, _)| **x != 0.0);
                 let terms =
                     terms.map(|(x, key)| (x.to_bits() ^ (x.to_bits() >> 32)).wrapping_mul(*key));
-                assert_eq!(hash, mix(terms.fold(label, u64::wrapping_add)), "{width}");
+                assert_eq!(hash, mix(terms.fold(0, u64::wrapping_add)), "{width}");
             }
         }
     }
