@@ -49,6 +49,19 @@ pub fn try_chunks<T: Send, E: Send>(
     first.map_or(Ok(()), Err)
 }
 
+/// Runs two tasks, side by side if their `cost` repays it.
+pub fn join<A: Send, B: Send>(
+    cost: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if cost < WORTH_THREADS {
+        (first(), second())
+    } else {
+        rayon::join(first, second)
+    }
+}
+
 /// Runs a non-empty range of tasks and combines them along a fixed binary tree.
 pub fn reduce<T: Send>(
     tasks: Range<usize>,
@@ -62,10 +75,6 @@ pub fn reduce<T: Send>(
     let middle = tasks.start + tasks.len() / 2;
     let left = || reduce(tasks.start..middle, cost, task, combine);
     let right = || reduce(middle..tasks.end, cost, task, combine);
-    let (left, right) = if cost < WORTH_THREADS {
-        (left(), right())
-    } else {
-        rayon::join(left, right)
-    };
+    let (left, right) = join(cost, left, right);
     combine(left, right)
 }

@@ -9,19 +9,20 @@ use serde::{Deserialize, Serialize};
 
 use super::restore::{MOST_ROWS, Reason, require};
 use super::v2::{Moments, Numbers};
-use crate::mixture::{self as live, EXPERTS, LONG_RIDGES, STEPPING, WINDOWS};
+use crate::mixture::{self as live, Contrast, EXPERTS, STEPPING, WINDOWS};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Mixture<'a> {
     windows: Experts<'a>,
-    long: Option<Experts<'a>>,
+    /// Each class against the rest, and pairs.
+    long: [Option<Experts<'a>>; 2],
     recent_errors: [f64; EXPERTS],
     sharpness: f64,
     learner: Option<Learner<'a>>,
 }
 
-/// A basis, and a plane for each class of each expert on it.
+/// A basis, and the planes of each expert on it.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Experts<'a> {
@@ -46,13 +47,27 @@ struct Learner<'a> {
     lasting_errors: [f64; EXPERTS],
     seen: u64,
     renewed: u64,
-    long_sums: Option<(Moments<'a>, Vec<Numbers<'a>>)>,
-    long_landmarks: u64,
-    long_error_ratio: f64,
-    long_built: u64,
-    long_solved: u64,
-    long_failures: u64,
-    long_retry: u64,
+    long: [LongMemory<'a>; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LongMemory<'a> {
+    sums: Option<LongSums<'a>>,
+    landmarks: u64,
+    error_ratio: f64,
+    built: u64,
+    solved: u64,
+    failures: u64,
+    retry: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+enum LongSums<'a> {
+    /// The moments of all the rows, and the sums of each class.
+    Rest(Moments<'a>, Vec<Numbers<'a>>),
+    /// The moments of each class.
+    Pairs(Vec<Option<Moments<'a>>>),
 }
 
 fn lists(lists: &[Vec<f64>]) -> Vec<Numbers<'_>> {
@@ -86,7 +101,7 @@ impl<'a> Experts<'a> {
     fn restore(
         self,
         experts: usize,
-        classes: usize,
+        planes_each: usize,
         width: usize,
     ) -> Result<(live::Basis, Vec<live::Planes>), Reason> {
         let [centre, spread, stretch, landmarks] =
@@ -113,7 +128,7 @@ impl<'a> Experts<'a> {
             gamma: self.gamma,
             lines,
         };
-        let restore = |planes| checked_lists(planes, classes, basis.dim()).map(live::Planes);
+        let restore = |planes| checked_lists(planes, planes_each, basis.size()).map(live::Planes);
         let planes = self
             .planes
             .into_iter()
@@ -127,7 +142,10 @@ impl<'a> From<&'a live::Mixture> for Mixture<'a> {
     fn from(mixture: &'a live::Mixture) -> Self {
         Self {
             windows: Experts::of(&mixture.basis, &mixture.windows),
-            long: (mixture.long.as_ref()).map(|(basis, planes)| Experts::of(basis, planes)),
+            long: (mixture.long.each_ref()).map(|long| {
+                long.as_ref()
+                    .map(|(basis, planes)| Experts::of(basis, planes))
+            }),
             recent_errors: mixture.recent_errors,
             sharpness: mixture.sharpness,
             learner: mixture.learner.as_ref().map(Into::into),
@@ -142,7 +160,6 @@ impl<'a> From<&'a live::Learner> for Learner<'a> {
             let rows = (0..inverse.dim()).flat_map(|row| &inverse.row(row)[..=row]);
             Numbers::of(rows.copied().collect::<Vec<_>>())
         };
-        let long = &learner.long;
         Self {
             recent: learner.recent.iter().map(row).collect(),
             inverses: learner.inverses.iter().map(triangle).collect(),
@@ -151,15 +168,80 @@ impl<'a> From<&'a live::Learner> for Learner<'a> {
             lasting_errors: learner.lasting_errors,
             seen: learner.seen,
             renewed: learner.renewed,
-            long_sums: (long.sums.as_ref())
-                .map(|sums| ((&sums.moments).into(), lists(&sums.classes))),
-            long_landmarks: long.landmarks,
-            long_error_ratio: long.error_ratio,
-            long_built: long.built,
-            long_solved: long.solved,
-            long_failures: long.failures,
-            long_retry: long.retry,
+            long: learner.long.each_ref().map(Into::into),
         }
+    }
+}
+
+impl<'a> From<&'a live::LongMemory> for LongMemory<'a> {
+    fn from(memory: &'a live::LongMemory) -> Self {
+        let sums = |sums: &'a live::LongSums| match sums {
+            live::LongSums::Rest(sums) => {
+                LongSums::Rest((&sums.moments).into(), lists(&sums.classes))
+            }
+            live::LongSums::Pairs(sums) => LongSums::Pairs(
+                sums.0
+                    .iter()
+                    .map(|class| class.as_ref().map(Into::into))
+                    .collect(),
+            ),
+        };
+        Self {
+            sums: memory.sums.as_deref().map(sums),
+            landmarks: memory.landmarks,
+            error_ratio: memory.error_ratio,
+            built: memory.built,
+            solved: memory.solved,
+            failures: memory.failures,
+            retry: memory.retry,
+        }
+    }
+}
+
+impl LongMemory<'_> {
+    fn restore(
+        self,
+        contrast: Contrast,
+        mixture: &live::Mixture,
+        (classes, seen): (usize, u64),
+    ) -> Result<live::LongMemory, Reason> {
+        let basis = mixture.long[contrast as usize]
+            .as_ref()
+            .map(|(basis, _)| basis);
+        let counts = [self.built, self.solved, self.failures];
+        require(
+            counts.iter().all(|count| *count <= seen) && self.sums.is_some() == basis.is_some(),
+            "counts",
+        )?;
+        let dim = basis.map_or(0, live::Basis::size);
+        let moments = |stored: Moments| -> Result<_, Reason> {
+            let moments = linalg_core::Moments::try_from(stored)?;
+            require(moments.dim() + 1 == dim, "moments").map(|()| moments)
+        };
+        let sums = |stored| match (stored, contrast) {
+            (LongSums::Rest(all, by_class), Contrast::Rest) => {
+                Ok(live::LongSums::Rest(live::Sums {
+                    moments: moments(all)?,
+                    classes: checked_lists(by_class, classes, dim)?,
+                }))
+            }
+            (LongSums::Pairs(each), Contrast::Pairs) if each.len() == classes => {
+                let each = each.into_iter().map(|class| class.map(moments).transpose());
+                Ok(live::LongSums::Pairs(live::PairSums(
+                    each.collect::<Result<_, _>>()?,
+                )))
+            }
+            _ => Err(Reason::from("its long memories are inconsistent")),
+        };
+        Ok(live::LongMemory {
+            sums: self.sums.map(sums).transpose()?.map(Arc::new),
+            landmarks: self.landmarks,
+            error_ratio: self.error_ratio,
+            built: self.built,
+            solved: self.solved,
+            failures: self.failures,
+            retry: self.retry,
+        })
     }
 }
 
@@ -167,17 +249,21 @@ impl Mixture<'_> {
     pub(super) fn restore(self, classes: usize) -> Result<live::Mixture, Reason> {
         let width = self.windows.centre.0.len();
         let (basis, windows) = self.windows.restore(WINDOWS.len(), classes, width)?;
-        let long = self
-            .long
-            .map(|long| long.restore(LONG_RIDGES.len(), classes, width));
         require(
             classes > 0 && all_finite(&self.recent_errors) && is_positive(&self.sharpness),
             "errors",
         )?;
+        let [rest, pairs] = self.long;
+        let long = |stored: Option<Experts>, contrast: Contrast| {
+            let (experts, planes) = (contrast.experts().len(), contrast.planes(classes));
+            stored
+                .map(|long| long.restore(experts, planes, width))
+                .transpose()
+        };
         let mut mixture = live::Mixture {
             basis,
             windows,
-            long: long.transpose()?,
+            long: [long(rest, Contrast::Rest)?, long(pairs, Contrast::Pairs)?],
             recent_errors: self.recent_errors,
             sharpness: self.sharpness,
             learner: None,
@@ -192,7 +278,7 @@ impl Mixture<'_> {
 
 impl Learner<'_> {
     fn restore(self, mixture: &live::Mixture, classes: usize) -> Result<live::Learner, Reason> {
-        let (width, dim) = (mixture.basis.centre.len(), mixture.basis.dim());
+        let (width, dim) = (mixture.basis.centre.len(), mixture.basis.size());
         let sound = |(values, class, weight): &(Numbers, usize, f64)| {
             values.0.len() == width
                 && all_finite(&values.0)
@@ -205,29 +291,13 @@ impl Learner<'_> {
             positive(&self.units, classes) && positive(&self.relevance, width),
             "scales",
         )?;
-        let counts = [
-            self.renewed,
-            self.long_built,
-            self.long_solved,
-            self.long_failures,
-        ];
-        let is_possible = self.seen < MOST_ROWS && counts.iter().all(|count| *count <= self.seen);
-        require(
-            is_possible && self.long_sums.is_some() == mixture.long.is_some(),
-            "counts",
-        )?;
+        require(self.seen < MOST_ROWS && self.renewed <= self.seen, "counts")?;
 
         let inverse = |lower: Vec<f64>| {
             Inverse::from_fn(dim, |row, column| lower[row * (row + 1) / 2 + column])
         };
         let inverses = checked_lists(self.inverses, STEPPING, dim * (dim + 1) / 2)?;
-        let mut sums = None;
-        if let Some(((moments, by_class), (basis, _))) = self.long_sums.zip(mixture.long.as_ref()) {
-            let moments = linalg_core::Moments::try_from(moments)?;
-            require(moments.dim() + 1 == basis.dim(), "moments")?;
-            let classes = checked_lists(by_class, classes, basis.dim())?;
-            sums = Some(Arc::new(live::Sums { moments, classes }));
-        }
+        let ([rest, pairs], counts) = (self.long, (classes, self.seen));
         let row = |(values, class, weight): (Numbers, _, _)| live::RecentRow {
             values: values.0.into(),
             class,
@@ -241,15 +311,10 @@ impl Learner<'_> {
             lasting_errors: self.lasting_errors,
             seen: self.seen,
             renewed: self.renewed,
-            long: live::LongMemory {
-                sums,
-                landmarks: self.long_landmarks,
-                error_ratio: self.long_error_ratio,
-                built: self.long_built,
-                solved: self.long_solved,
-                failures: self.long_failures,
-                retry: self.long_retry,
-            },
+            long: [
+                rest.restore(Contrast::Rest, mixture, counts)?,
+                pairs.restore(Contrast::Pairs, mixture, counts)?,
+            ],
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use kernels::exp_in_place;
 use linalg_core::simd::dot;
-use linalg_core::vectorised;
+use linalg_core::{RowMap, vectorised};
 
 /// Standard scores are cut off here, so that no row can overflow or swamp a regression.
 const FARTHEST: f64 = 6.0;
@@ -58,7 +58,7 @@ impl Basis {
         let (mut nearest, mut distances) = (vec![f64::INFINITY; len], vec![0.0; len]);
         while chosen.len() < count && nearest[next] > 0.0 {
             chosen.push(&points[next]);
-            squared_distances(&points[next], &all, &mut distances);
+            squared_distances(&points[next], &all, 1.0, &mut distances);
             for (nearest, distance) in nearest.iter_mut().zip(&distances) {
                 *nearest = nearest.min(*distance);
             }
@@ -68,7 +68,7 @@ impl Basis {
         let first = &chosen[..chosen.len().min(first)];
         let (coarse, mut distances) = (by_column(first), vec![0.0; first.len()]);
         let third = |point: &&Vec<f64>| {
-            squared_distances(point, &coarse, &mut distances);
+            squared_distances(point, &coarse, 1.0, &mut distances);
             *distances
                 .select_nth_unstable_by(3.min(first.len() - 1), f64::total_cmp)
                 .1
@@ -89,31 +89,40 @@ impl Basis {
     }
 
     /// The number of features, with the constant.
-    pub(crate) fn dim(&self) -> usize {
-        self.bumps() + self.lines + 1
+    pub(crate) fn size(&self) -> usize {
+        self.dim() + 1
     }
 
     fn point(&self, row: &[f64]) -> Vec<f64> {
-        let scales = self.centre.iter().zip(&self.spread).zip(&self.stretch);
-        let score = |(x, ((centre, spread), stretch)): (&f64, ((&f64, &f64), &f64))| {
-            // Halves cannot overflow when they are subtracted.
-            ((x / 2.0 - centre / 2.0) / spread * 2.0).clamp(-FARTHEST, FARTHEST) * stretch
-        };
-        row.iter().zip(scales).map(score).collect()
+        let mut point = Vec::new();
+        self.place(row, &mut point);
+        point
     }
 
-    /// Appends a row's features to `out`.
-    pub(super) fn extend(&self, row: &[f64], out: &mut Vec<f64>) {
-        let (point, start) = (self.point(row), out.len());
-        if self.bumps() > 0 {
-            out.resize(start + self.bumps(), 0.0);
-            let bumps = &mut out[start..];
-            squared_distances(&point, &self.landmarks, bumps);
-            bumps.iter_mut().for_each(|bump| *bump *= -self.gamma);
-            exp_in_place(bumps);
-        }
+    fn place(&self, row: &[f64], point: &mut Vec<f64>) {
+        point.resize(row.len(), 0.0);
+        let scales = self.centre.iter().zip(&self.spread).zip(&self.stretch);
+        let columns = point.iter_mut().zip(row).zip(scales);
+        vectorised!(|_| for ((out, x), ((centre, spread), stretch)) in columns {
+            // Halves cannot overflow when they are subtracted.
+            *out = ((x / 2.0 - centre / 2.0) / spread * 2.0).clamp(-FARTHEST, FARTHEST) * stretch;
+        });
+    }
+
+    /// Writes a row's features without the constant. `point` is scratch.
+    pub(super) fn write(&self, row: &[f64], point: &mut Vec<f64>, out: &mut [f64]) {
+        self.place(row, point);
+        let (bumps, lines) = out.split_at_mut(out.len() - self.lines);
+        squared_distances(point, &self.landmarks, -self.gamma, bumps);
+        exp_in_place(bumps);
         let slope = self.line_slope();
-        out.extend(point[..self.lines].iter().map(|x| x * slope));
+        (lines.iter_mut().zip(point)).for_each(|(line, x)| *line = *x * slope);
+    }
+
+    /// Replaces `out` by a row's features.
+    pub(super) fn features(&self, row: &[f64], point: &mut Vec<f64>, out: &mut Vec<f64>) {
+        out.resize(self.dim(), 0.0);
+        self.write(row, point, out);
         out.push(1.0);
     }
 
@@ -147,16 +156,52 @@ impl Basis {
     }
 }
 
-/// ‖point − z‖² for each z of `others`, which are stored a column at a time.
-fn squared_distances(point: &[f64], others: &[f64], out: &mut [f64]) {
-    out.fill(0.0);
-    vectorised!(
-        |_| for (x, column) in point.iter().zip(others.chunks_exact(out.len())) {
-            for (out, z) in out.iter_mut().zip(column) {
-                *out += (x - z) * (x - z);
+impl RowMap for Basis {
+    fn dim(&self) -> usize {
+        self.bumps() + self.lines
+    }
+
+    fn apply(&self, rows: &[f64], out: &mut [f64]) {
+        let (mut point, outs) = (Vec::new(), out.chunks_exact_mut(self.dim()));
+        for (row, out) in rows.chunks_exact(self.width()).zip(outs) {
+            self.write(row, &mut point, out);
+        }
+    }
+}
+
+/// `factor` · ‖point − z‖² for each z of `others`, which are stored a column at a time.
+fn squared_distances(point: &[f64], others: &[f64], factor: f64, out: &mut [f64]) {
+    vectorised!(|_| {
+        let done = write_panels::<32>(point, others, factor, 0, out);
+        let done = write_panels::<8>(point, others, factor, done, out);
+        write_panels::<1>(point, others, factor, done, out);
+    });
+}
+
+/// Takes `N` of the others at a time from the `first`, whose sums stay in registers. Returns the
+/// first that is left.
+#[inline(always)]
+fn write_panels<const N: usize>(
+    point: &[f64],
+    others: &[f64],
+    factor: f64,
+    mut first: usize,
+    out: &mut [f64],
+) -> usize {
+    while first + N <= out.len() {
+        let mut sums = [0.0; N];
+        for (column, x) in point.iter().enumerate() {
+            let others = &others[column * out.len() + first..][..N];
+            for (sum, z) in sums.iter_mut().zip(others) {
+                *sum += (x - z) * (x - z);
             }
         }
-    );
+        for (out, sum) in out[first..first + N].iter_mut().zip(sums) {
+            *out = factor * sum;
+        }
+        first += N;
+    }
+    first
 }
 
 /// The mean and deviation with the outer 1% at each end pulled in. A column with two values, or

@@ -2,11 +2,12 @@
 //!
 //! Several sets of planes remember different numbers of the latest rows, and are averaged with
 //! weights that fall exponentially in their recent squared error. Four windows share a small
-//! [`Basis`], which is renewed as the rows move. While the stream is calm, a long memory on a
-//! larger basis joins them.
+//! [`Basis`], which is renewed as the rows move. While the stream is calm, long memories on
+//! larger bases join them.
 
 mod basis;
 mod long;
+mod pairs;
 mod regression;
 mod renewal;
 
@@ -16,7 +17,8 @@ use std::sync::Arc;
 use linalg_core::{Inverse, parallel};
 
 pub(crate) use basis::Basis;
-pub(crate) use long::{LongMemory, RIDGES as LONG_RIDGES};
+pub(crate) use long::{Contrast, LongExperts, LongMemory, LongSums};
+pub(crate) use pairs::PairSums;
 use regression::Example;
 pub(crate) use regression::{Planes, Sums};
 
@@ -29,8 +31,8 @@ pub(crate) const WINDOWS: [usize; 4] = [25, 125, 600, 4000];
 /// The others would barely move.
 pub(crate) const STEPPING: usize = 3;
 const SLIDING: usize = 2;
-/// The windows, and then the long memory under each of its ridges.
-pub(crate) const EXPERTS: usize = WINDOWS.len() + LONG_RIDGES.len();
+/// The windows, and then the experts of the long memories.
+pub(crate) const EXPERTS: usize = Contrast::Pairs.experts().end;
 /// What is left of a recent error after one more row.
 const FADING: f64 = 0.99;
 /// An expert's weight is exp(−this × its recent error).
@@ -41,8 +43,8 @@ const STRICTNESS: f64 = 0.5;
 pub(crate) struct Mixture {
     pub basis: Basis,
     pub windows: Vec<Planes>,
-    /// The long memory's basis, and its planes under each ridge.
-    pub long: Option<(Basis, Vec<Planes>)>,
+    /// For each [`Contrast`].
+    pub long: [Option<LongExperts>; 2],
     pub recent_errors: [f64; EXPERTS],
     /// What turns the experts' mean into log-odds. It descends the log loss.
     pub sharpness: f64,
@@ -65,7 +67,7 @@ pub(crate) struct Learner {
     pub seen: u64,
     /// What `seen` was at the last renewal.
     pub renewed: u64,
-    pub long: LongMemory,
+    pub long: [LongMemory; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -79,8 +81,9 @@ pub(crate) struct RecentRow {
 #[derive(Default)]
 pub(crate) struct Opinion {
     features: Vec<f64>,
+    point: Vec<f64>,
     scratch: Vec<f64>,
-    /// Each expert's value for each class.
+    /// The value of each present expert for each class.
     values: Vec<f64>,
     /// Their weighted mean, centred over the classes.
     mean: Vec<f64>,
@@ -101,33 +104,44 @@ impl Mixture {
             ..Learner::default()
         };
         learner.remember(row, 0, weight);
-        let (basis, windows) = learner.fit_windows(params)?;
+        learner.begin_period(params);
+        let (basis, windows, inverses) = learner.fit_windows(params)?;
         Ok(Self {
             basis,
             windows,
-            long: None,
+            long: [None, None],
             recent_errors: [0.0; EXPERTS],
             sharpness: 4.0,
-            learner: Some(learner),
+            learner: Some(Learner {
+                inverses,
+                ..learner
+            }),
         })
     }
 
-    /// Makes room for a class. No row so far had it, so its regressions are exactly zero.
+    /// The places of the experts that are present.
+    fn experts(&self) -> impl Iterator<Item = usize> + Clone + use<> {
+        let present =
+            Contrast::ALL.map(|each| self.long[each as usize].as_ref().map(|_| each.experts()));
+        (0..WINDOWS.len()).chain(present.into_iter().flatten().flatten())
+    }
+
+    /// Makes room for a class. No row so far had it, so its regressions are exactly zero. Pairs
+    /// start again, as what they can afford has changed.
     pub(crate) fn insert_class(&mut self, class: usize) {
         let insert = |all: &mut Vec<Vec<f64>>| all.insert(class, vec![0.0; all[0].len()]);
-        let long = self.long.iter_mut().flat_map(|(_, planes)| planes);
-        self.windows
-            .iter_mut()
-            .chain(long)
-            .for_each(|planes| insert(&mut planes.0));
+        let [rest, pairs] = &mut self.long;
+        let rest = rest.iter_mut().flat_map(|(_, planes)| planes);
+        (self.windows.iter_mut().chain(rest)).for_each(|planes| insert(&mut planes.0));
+        *pairs = None;
         let Some(learner) = &mut self.learner else {
             return;
         };
-        learner
-            .long
-            .sums
-            .iter_mut()
-            .for_each(|sums| insert(&mut Arc::make_mut(sums).classes));
+        let [rest, pairs] = &mut learner.long;
+        if let Some(LongSums::Rest(sums)) = rest.sums.as_mut().map(Arc::make_mut) {
+            insert(&mut sums.classes);
+        }
+        pairs.sums = None;
         let rarest = learner.units.iter().copied().fold(f64::MAX, f64::min);
         learner.units.insert(class, rarest);
         for row in &mut learner.recent {
@@ -139,26 +153,31 @@ impl Mixture {
     pub(crate) fn consult(&self, row: &[f64], opinion: &mut Opinion) {
         let Opinion {
             features,
+            point,
             scratch,
             values,
             mean,
         } = opinion;
-        features.clear();
+        let classes = self.windows[0].0.len();
         values.clear();
-        self.basis.extend(row, features);
+        self.basis.features(row, point, features);
         self.windows
             .iter()
             .for_each(|planes| planes.extend(features, values));
-        if let Some((basis, planes)) = &self.long {
-            scratch.clear();
-            basis.extend(row, scratch);
-            planes
-                .iter()
-                .for_each(|planes| planes.extend(scratch, values));
+        for (contrast, long) in Contrast::ALL.into_iter().zip(&self.long) {
+            let Some((basis, experts)) = long else {
+                continue;
+            };
+            basis.features(row, point, scratch);
+            for planes in experts {
+                match contrast {
+                    Contrast::Rest => planes.extend(scratch, values),
+                    Contrast::Pairs => planes.extend_by_pairs(scratch, classes, values),
+                }
+            }
         }
-        let classes = self.windows[0].0.len();
-        let errors = &self.recent_errors[..values.len() / classes];
-        let least = errors.iter().copied().fold(f64::MAX, f64::min);
+        let errors = self.experts().map(|expert| self.recent_errors[expert]);
+        let least = errors.clone().fold(f64::MAX, f64::min);
         mean.clear();
         mean.resize(classes, 0.0);
         let mut total = 0.0;
@@ -180,7 +199,7 @@ impl Mixture {
         rows.check_finite()?;
         let classes = self.windows[0].0.len();
         let mut scores = vec![0.0; rows.len() * classes];
-        let cost = rows.len() * self.basis.dim() * (rows.width() + 8 * classes + 32);
+        let cost = rows.len() * self.basis.size() * (rows.width() + 8 * classes + 32);
         let score = |block, out: &mut [f64]| -> Result<()> {
             let (mut opinion, mut scratch) = (Opinion::default(), Vec::new());
             for (row, out) in (block * BLOCK..).zip(out.chunks_exact_mut(classes)) {
@@ -202,6 +221,7 @@ impl Mixture {
         (class, weight): (usize, f64),
         opinion: &mut Opinion,
     ) {
+        let experts = self.experts();
         let Some(learner) = &mut self.learner else {
             return;
         };
@@ -211,16 +231,11 @@ impl Mixture {
 
         // One heavy row must not decide whom to trust for long.
         let say = weight.min(10.0);
-        let errors = self
-            .recent_errors
-            .iter_mut()
-            .zip(&mut learner.lasting_errors);
-        for (values, (recent, lasting)) in
-            opinion.values.chunks_exact(opinion.mean.len()).zip(errors)
-        {
+        for (values, expert) in opinion.values.chunks_exact(opinion.mean.len()).zip(experts) {
             let miss = |(own, value): (usize, &f64)| (value - f64::from(own == class)).powi(2);
             let error = say * values.iter().enumerate().map(miss).sum::<f64>();
-            (*recent, *lasting) = (FADING * *recent + error, *lasting + error);
+            self.recent_errors[expert] = FADING * self.recent_errors[expert] + error;
+            learner.lasting_errors[expert] += error;
         }
         let (mut total, mut expected) = (0.0, 0.0);
         for mean in &opinion.mean {
@@ -231,7 +246,10 @@ impl Mixture {
         self.sharpness = (self.sharpness + 0.1 * say * slope).clamp(0.1, 30.0);
 
         let Opinion {
-            features, scratch, ..
+            features,
+            point,
+            scratch,
+            ..
         } = opinion;
         let (enters, mut trusted) = (
             Example {
@@ -247,8 +265,7 @@ impl Mixture {
                 .filter(|_| window < SLIDING);
             let leaves = oldest.map(|oldest| {
                 let row = learner.example(oldest);
-                scratch.clear();
-                self.basis.extend(row.values, scratch);
+                self.basis.features(row.values, point, scratch);
                 (row.class, row.weight)
             });
             let leaves = leaves.map(|(class, weight)| Example {

@@ -35,7 +35,7 @@ pub(crate) struct Sums {
 impl Sums {
     pub(super) fn of(basis: &Basis, rows: &[Example], classes: usize) -> Result<Self> {
         let blocks: Vec<_> = rows.chunks(BLOCK).collect();
-        let cost = rows.len() * basis.dim().pow(2) / 16;
+        let cost = rows.len() * basis.size().pow(2) / 16;
         let sum = |block| Self::of_block(basis, blocks[block], classes);
         let sums = parallel::map(blocks.len(), cost, sum).into_iter();
         sums.reduce(|sum, next| Ok(sum?.plus(&next?)))
@@ -43,20 +43,14 @@ impl Sums {
     }
 
     fn of_block(basis: &Basis, rows: &[Example], classes: usize) -> Result<Self> {
-        let dim = basis.dim();
+        let dim = basis.size();
         let mut classes = vec![vec![0.0; dim]; classes];
-        let mut features = Vec::with_capacity(rows.len() * dim);
-        for row in rows {
-            let start = features.len();
-            basis.extend(row.values, &mut features);
-            vectorised!(|simd| axpy(
-                simd,
-                row.weight,
-                &features[start..],
-                &mut classes[row.class]
-            ));
-            // Moments supply the constant themselves.
-            features.pop();
+        let (mut features, mut point) = (vec![0.0; rows.len() * (dim - 1)], Vec::new());
+        for (row, features) in rows.iter().zip(features.chunks_exact_mut(dim - 1)) {
+            basis.write(row.values, &mut point, features);
+            let (sums, weight) = classes[row.class].split_at_mut(dim - 1);
+            vectorised!(|simd| axpy(simd, row.weight, features, sums));
+            weight[0] += row.weight;
         }
         let weights: Vec<f64> = rows.iter().map(|row| row.weight).collect();
         let batch = Batch {
@@ -84,20 +78,12 @@ impl Sums {
     pub(super) fn solve(&self, ridge: f64) -> Result<(Planes, Cholesky)> {
         let dim = self.moments.dim();
         let origin = vec![0.0; dim];
-        let factor = Cholesky::new(&Ridge {
-            terms: vec![Term {
-                moments: &self.moments,
-                factor: 1.0,
-                target: 0.0,
-            }],
-            penalty: Penalty {
-                dense: None,
-                diagonal: vec![ridge; dim],
-                bias: ridge,
-                anchor: origin.clone(),
-            },
-            origin: &origin,
-        })?;
+        let all = Term {
+            moments: &self.moments,
+            factor: 1.0,
+            target: 0.0,
+        };
+        let factor = Cholesky::new(&regression(vec![all], ridge, &origin))?;
         let plane = |sums: &Vec<f64>| {
             let (weight, mut right) = (sums[dim], vec![0.0; dim + 1]);
             if weight > 0.0 {
@@ -112,7 +98,21 @@ impl Sums {
     }
 }
 
-/// The coefficients of each class's regression.
+/// A regression with one ridge on every coefficient. `origin` is all zeros.
+pub(super) fn regression<'a>(terms: Vec<Term<'a>>, ridge: f64, origin: &'a [f64]) -> Ridge<'a> {
+    Ridge {
+        terms,
+        penalty: Penalty {
+            dense: None,
+            diagonal: vec![ridge; origin.len()],
+            bias: ridge,
+            anchor: origin.to_vec(),
+        },
+        origin,
+    }
+}
+
+/// The coefficients of the regression of each class, or of each pair.
 #[derive(Clone, Debug)]
 pub(crate) struct Planes(pub Vec<Vec<f64>>);
 

@@ -1,10 +1,12 @@
 //! Making the basis and the windows anew from the recent rows.
 
+use linalg_core::{Inverse, parallel};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::index;
 
-use super::{Basis, Learner, Mixture, Planes, STEPPING, Sums, WINDOWS};
+use super::long::Review;
+use super::{Basis, Contrast, Learner, LongMemory, Mixture, Planes, STEPPING, Sums, WINDOWS};
 use crate::calibration::winner;
 use crate::hash::mix;
 use crate::schema::Source;
@@ -35,12 +37,23 @@ impl Mixture {
         };
         let arrivals = (learner.seen - learner.renewed) as usize;
         self.weigh_columns(&mut learner, arrivals);
+        learner.begin_period(params);
+        let rivals = Contrast::ALL.map(|contrast| self.rival_error(contrast, &mut learner));
+        let mut memories = std::mem::take(&mut learner.long);
+        let reviews = self.reviews(&mut memories, &learner, params);
+        let review = |index: usize, review: Review| review.run(arrivals, rivals[index]);
+        let cost = learner.recent.len() * LANDMARKS * LANDMARKS;
+        let (fitted, ()) = parallel::join(
+            cost,
+            || learner.fit_windows(params),
+            || parallel::each(reviews, cost, review),
+        );
+        learner.long = memories;
         // Features and weights are bounded and there is a ridge, so this has no cause to fail.
         // If it did, the old windows would serve until the next renewal.
-        if let Ok(fitted) = learner.fit_windows(params) {
-            (self.basis, self.windows) = fitted;
+        if let Ok(fitted) = fitted {
+            (self.basis, self.windows, learner.inverses) = fitted;
         }
-        self.review_long_memory(&mut learner, params, arrivals);
         learner
             .lasting_errors
             .iter_mut()
@@ -48,7 +61,45 @@ impl Mixture {
         self.learner = Some(learner);
     }
 
-    /// The stream on other columns. The long memory starts again from the recent rows.
+    /// The lasting error of a long memory's best rival. A memory that is absent is made level with
+    /// that rival, in case it starts.
+    fn rival_error(&mut self, contrast: Contrast, learner: &mut Learner) -> f64 {
+        let lasting = &mut learner.lasting_errors;
+        let rivals = self.experts().filter(|at| !contrast.experts().contains(at));
+        let best = rivals.fold(0, |best, at| {
+            if lasting[at] < lasting[best] {
+                at
+            } else {
+                best
+            }
+        });
+        if self.long[contrast as usize].is_none() {
+            for errors in [&mut self.recent_errors, lasting] {
+                let level = errors[best];
+                errors[contrast.experts()].fill(level);
+            }
+        }
+        learner.lasting_errors[best]
+    }
+
+    fn reviews<'a>(
+        &'a mut self,
+        memories: &'a mut [LongMemory; 2],
+        learner: &'a Learner,
+        params: &'a Params,
+    ) -> Vec<Review<'a>> {
+        let parts = Contrast::ALL.into_iter().zip(&mut self.long).zip(memories);
+        let review = |((contrast, experts), memory)| Review {
+            contrast,
+            experts,
+            memory,
+            learner,
+            params,
+        };
+        parts.map(review).collect()
+    }
+
+    /// The stream on other columns. The long memories start again from the recent rows.
     pub(crate) fn recoded(&self, params: &Params, sources: &[Source]) -> Result<Self> {
         let mut mixture = self.clone();
         let mut learner = mixture.learner.take().ok_or(Error::PredictOnly)?;
@@ -60,10 +111,15 @@ impl Mixture {
             _ => 1.0,
         };
         learner.relevance = sources.iter().map(relevance).collect();
-        (mixture.basis, mixture.windows) = learner.fit_windows(params)?;
-        if mixture.long.is_some() {
-            mixture.build_long_memory(&mut learner, params)?;
+        learner.begin_period(params);
+        (mixture.basis, mixture.windows, learner.inverses) = learner.fit_windows(params)?;
+        let mut memories = std::mem::take(&mut learner.long);
+        for mut review in mixture.reviews(&mut memories, &learner, params) {
+            if review.experts.is_some() {
+                review.build()?;
+            }
         }
+        learner.long = memories;
         mixture.learner = Some(learner);
         Ok(mixture)
     }
@@ -80,7 +136,8 @@ impl Mixture {
         let mut squares = vec![0.0; self.basis.width()];
         for row in learner.latest(128) {
             let (mut features, mut values) = (Vec::new(), Vec::new());
-            self.basis.extend(row.values, &mut features);
+            self.basis
+                .features(row.values, &mut Vec::new(), &mut features);
             planes.extend(&features, &mut values);
             values[row.class] = f64::MIN;
             let (own, rival) = (&planes.0[row.class], &planes.0[winner(&values) as usize]);
@@ -107,9 +164,11 @@ impl Learner {
         self.seen - self.renewed >= (self.renewed / 6).min(PERIOD)
     }
 
-    pub(super) fn fit_windows(&mut self, params: &Params) -> Result<(Basis, Vec<Planes>)> {
-        self.renewed = self.seen;
-        self.set_units(params.is_balanced());
+    /// A new basis, each window's planes on it, and the inverses of those that step.
+    pub(super) fn fit_windows(
+        &self,
+        params: &Params,
+    ) -> Result<(Basis, Vec<Planes>, Vec<Inverse>)> {
         let basis = self.draw_basis(params, &self.relevance, POOL, LANDMARKS);
         let rows = self.latest(usize::MAX);
         // Each window is the one before it and some older rows.
@@ -128,12 +187,13 @@ impl Learner {
                 inverses.push(factor.inverse());
             }
         }
-        self.inverses = inverses;
-        Ok((basis, windows))
+        Ok((basis, windows, inverses))
     }
 
-    /// Makes the mean weight 1 and, if `balanced`, the same in total for every class that has rows.
-    fn set_units(&mut self, balanced: bool) {
+    /// Until the next renewal the mean weight is 1 and, if classes are balanced, the same in total
+    /// for every class that has rows.
+    pub(super) fn begin_period(&mut self, params: &Params) {
+        self.renewed = self.seen;
         let len = self.recent.len() as f64;
         let mut shares = vec![0.0; self.units.len()];
         self.recent
@@ -142,7 +202,7 @@ impl Learner {
         let present = shares.iter().filter(|share| **share > 0.0).count() as f64;
         let mean: f64 = shares.iter().sum();
         let unit = |&share: &f64| {
-            if balanced && share > 0.0 {
+            if params.is_balanced() && share > 0.0 {
                 share * present
             } else {
                 mean

@@ -187,6 +187,21 @@ fn an_automatic_window_loses_nothing_without_drift() {
 }
 
 #[test]
+fn an_automatic_window_parts_many_classes_as_well_as_pairs_do() {
+    // A straight plane parts any two of these stripes, and no middle one from the rest.
+    let table = uniform(10, 5000, 3, |_, x| ((x[0] + x[1] + 2.0) * 2.0) as usize);
+    let (rows, test) = (table.pick(0..3000), table.pick(3000..5000));
+    let fixed = accuracy(&rows.fit(&linear(Method::Ilstsvm).c(1.0)), &test);
+    let mut model = rows.fit(&auto().kernel(Kernel::Linear));
+    assert!(fixed > 0.9 && accuracy(&model, &test) > fixed - 0.01);
+
+    let mut resumed = Model::from_bytes(&model.to_bytes()).unwrap();
+    let answers = model.predict_then_learn(&test.data()).unwrap();
+    assert_eq!(resumed.predict_then_learn(&test.data()).unwrap(), answers);
+    assert!(resumed.to_bytes() == model.to_bytes());
+}
+
+#[test]
 fn a_young_automatic_window_keeps_up_with_a_stream_that_has_none() {
     let (table, mut lead) = (Table::wdbc(), 0.0);
     for step in [101, 211, 307] {
