@@ -97,7 +97,7 @@ fn surveyed(
     Ok(Fitted {
         model,
         reading,
-        tuned: Some(tuned).filter(|_| search.has_work()),
+        tuned: search.has_work().then_some(tuned),
         notes,
     })
 }

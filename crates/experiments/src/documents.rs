@@ -1,6 +1,6 @@
 //! A comparison as the files that people read.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::chart::CriticalDifference;
 use crate::tables::title;
@@ -36,7 +36,7 @@ impl Comparison {
         self.markup().into_string()
     }
 
-    pub(crate) fn markup(&self) -> Markup {
+    pub(crate) fn markup(&self) -> Html {
         let caption = "Lower mean ranks are better. A thick line joins methods that Nemenyi's test \
                        cannot tell apart, and joins all if the test over all methods finds no difference.";
         html! {

@@ -1,8 +1,8 @@
 //! The frame of a self-contained HTML page.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
-pub(crate) fn page(title: &str, introduction: Markup, body: Markup) -> String {
+pub(crate) fn page(title: &str, introduction: Html, body: Html) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -10,7 +10,7 @@ pub(crate) fn page(title: &str, introduction: Markup, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body {
                 header { h1 { (title) } (introduction) }
@@ -22,6 +22,6 @@ pub(crate) fn page(title: &str, introduction: Markup, body: Markup) -> String {
 }
 
 /// One of our own drawings, above its caption.
-pub(crate) fn figure(svg: String, caption: &str) -> Markup {
-    html! { figure { (PreEscaped(svg)) figcaption { (caption) } } }
+pub(crate) fn figure(svg: String, caption: &str) -> Html {
+    html! { figure { (Html::from_already_escaped(svg)) figcaption { (caption) } } }
 }

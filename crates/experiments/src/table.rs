@@ -1,6 +1,6 @@
 //! A table of plain text, written as Markdown, LaTeX or HTML.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::latex;
 use crate::text::printable;
@@ -107,7 +107,7 @@ impl Table {
         )
     }
 
-    pub fn html(&self) -> Markup {
+    pub fn html(&self) -> Html {
         html! {
             figure.table {
                 h3 { (self.title) }

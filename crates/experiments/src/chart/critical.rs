@@ -1,6 +1,6 @@
 //! Demšar's critical-difference diagram: methods on an axis of mean rank.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::text::{printable, shortened};
 
@@ -114,7 +114,7 @@ impl CriticalDifference {
     }
 }
 
-fn line(points: &[(f64, f64)]) -> Markup {
+fn line(points: &[(f64, f64)]) -> Html {
     let points: Vec<String> = points.iter().map(|(x, y)| format!("{x},{y}")).collect();
     html! { polyline points=(points.join(" ")) fill="none" stroke=(INK) stroke-width="1.3" {} }
 }

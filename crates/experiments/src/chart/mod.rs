@@ -218,7 +218,7 @@ fn draw_marks(area: &Area, mark: Mark, colour: Colour, pixels: &[(i32, i32)]) ->
             circles(8, colour.filled())
         }
         // Opaque and overlapping, or seams would show between them.
-        Mark::Blocks => pixels.chunks_exact(2).try_for_each(|corners| {
+        Mark::Blocks => pixels.as_chunks::<2>().0.iter().try_for_each(|corners| {
             let pale = |channel: u8| 255 - (255 - channel) / 7;
             let fill = RGBColor(pale(colour.0), pale(colour.1), pale(colour.2)).filled();
             let (right, bottom) = corners[1];

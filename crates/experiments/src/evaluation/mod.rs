@@ -3,7 +3,7 @@
 mod curves;
 mod figures;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use twinsvm::{Confusion, Metric, Ranking};
 
 pub use self::figures::Figures;
@@ -135,7 +135,7 @@ impl Evaluation<'_> {
         shortened(&printable(&self.classes[class]), 30)
     }
 
-    fn headline(&self, counts: &Confusion, ranked: Figures) -> Markup {
+    fn headline(&self, counts: &Confusion, ranked: Figures) -> Html {
         let figures = [
             ("accuracy", Some(counts.accuracy())),
             (
@@ -193,7 +193,7 @@ impl Evaluation<'_> {
         table
     }
 
-    fn mistakes(&self, counts: &Confusion) -> Markup {
+    fn mistakes(&self, counts: &Confusion) -> Html {
         let classes = 0..self.classes.len();
         if classes.len() > MATRIX_CLASSES {
             let pairs = classes
@@ -231,7 +231,7 @@ impl Evaluation<'_> {
         } }
     }
 
-    fn important_columns(&self) -> Markup {
+    fn important_columns(&self) -> Html {
         let mut columns: Vec<_> = self
             .importances
             .iter()

@@ -1,6 +1,6 @@
 //! One self-contained page with a run's verdicts, tables and figures.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use twinsvm::Kernel;
 
 use super::Reproduction;
@@ -83,7 +83,7 @@ impl Reproduction {
         )
     }
 
-    fn verdicts(&self) -> Markup {
+    fn verdicts(&self) -> Html {
         let (papers, ours): (Vec<&Claim>, Vec<&Claim>) =
             self.claims.iter().partition(|claim| claim.in_paper);
         let tally = [
@@ -143,7 +143,7 @@ fn tone(verdict: Verdict) -> String {
     verdict.to_string().replace(' ', "-")
 }
 
-fn cards(claims: &[&Claim]) -> Markup {
+fn cards(claims: &[&Claim]) -> Html {
     html! {
         div.claims { @for claim in claims {
             article class={ "claim " (tone(claim.verdict)) } {
@@ -155,7 +155,7 @@ fn cards(claims: &[&Claim]) -> Markup {
     }
 }
 
-fn our_reading() -> Markup {
+fn our_reading() -> Html {
     html! {
         p { "Our copy of the paper has its prose, but not its equations, the names of its six data \
              sets or any table cell. The only numbers quoted from it are the 90% and 60% on the \

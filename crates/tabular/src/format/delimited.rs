@@ -105,7 +105,7 @@ impl<'a> Split<'a> {
     fn best(head: Head<'a>, single_quotes: bool) -> Self {
         let by = |separator| Self::new(head, separator, single_quotes);
         let mut best = by(b'\t');
-        for separator in [b';', b',', b'|'] {
+        for separator in *b";,|" {
             let split = by(separator);
             if split.share > best.share {
                 best = split;

@@ -345,7 +345,7 @@ impl<'a> Plan<'a> {
                     let encoded = self.cell(column, notation, Cell::Number(value), row, part);
                     encoded.map_err(at_index)?;
                     part.columns
-                        .extend(Some(column).filter(|_| self.sparsity.is_none()));
+                        .extend(self.sparsity.is_none().then_some(column));
                 }
                 None => part.unseen_indices += 1,
             }

@@ -101,8 +101,8 @@ pub(super) fn best_c(
         false => &[1.0, 0.25],
         true => &[1.0],
     };
-    let mut known = Some(held_out)
-        .filter(|_| squares && rule == Rule::Residual && given.multiclass == Multiclass::Pairs);
+    let mut known = (squares && rule == Rule::Residual && given.multiclass == Multiclass::Pairs)
+        .then_some(held_out);
     let ridge = |c: f64| {
         if given.method.has_ridge() {
             c.sqrt()
