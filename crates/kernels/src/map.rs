@@ -10,7 +10,8 @@ const FAR: f64 = 1e4;
 
 /// φ(x) = K(x′, Z′), where a prime marks (x − centre) / scale.
 ///
-/// With every training row as a landmark it is the full kernel; with fewer, the reduced one.
+/// With every training row as a landmark it is the full kernel; with fewer, the reduced one. An
+/// infinite scale leaves its column out.
 #[derive(Clone, Debug)]
 pub struct KernelMap {
     kernel: Kernel,
@@ -165,7 +166,7 @@ pub(crate) fn check(
         && scale.len() == width
         && landmarks.check_finite().is_ok()
         && all_finite(centre)
-        && scale.iter().all(|scale| scale.is_normal() && *scale > 0.0);
+        && scale.iter().all(|scale| *scale >= f64::MIN_POSITIVE);
     if !sound {
         return Err(Error::Landmarks);
     }

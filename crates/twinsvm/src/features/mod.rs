@@ -125,7 +125,7 @@ impl FeatureMap {
                 } else {
                     &zeros
                 };
-                let (units, unit_rows) = (&scaler.deviation, scaler.scale.has_unit_rows());
+                let (units, unit_rows) = (&scaler.kernel_units(), scaler.scale.has_unit_rows());
                 let features = match landmarks.stays_sparse() || unit_rows {
                     true => Features::SparseKernel(SparseKernelMap::new(
                         kernel, landmarks, centre, units, unit_rows,
@@ -187,7 +187,25 @@ impl FeatureMap {
             let kernel = self.learned().map_or(Kernel::Linear, |_| Kernel::Auto);
             Error::parameter("kernel", "rbf or poly to be given landmarks", kernel)
         })?;
-        let map = Self::new(self.scaler().clone(), Some((kernel, landmarks)))?;
+        self.rebuilt(self.scaler().clone(), (kernel, landmarks))
+    }
+
+    /// The map of a kernel that leaves out the columns which never vary in `rows`. Their features
+    /// stay the same.
+    pub(crate) fn without_idle_columns(&self, rows: Rows) -> Option<Self> {
+        let (Features::Kernel(map), Scale::Standard) = (&self.inner.features, self.scaler().scale)
+        else {
+            return None;
+        };
+        let scaler = Scaler {
+            ignored: self.scaler().idle_columns(rows),
+            ..self.scaler().clone()
+        };
+        self.rebuilt(scaler, (map.kernel(), map.landmarks())).ok()
+    }
+
+    fn rebuilt(&self, scaler: Scaler, kernel: (kernels::Kernel, Rows)) -> Result<Self> {
+        let map = Self::new(scaler, Some(kernel))?;
         Ok(Self {
             calibration: self.calibration.clone(),
             straight: self.straight.clone(),

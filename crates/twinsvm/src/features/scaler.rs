@@ -3,7 +3,7 @@
 use linalg_core::Spread;
 
 use crate::schema::Schema;
-use crate::{Result, Scale};
+use crate::{Result, Rows, Scale};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Scaler {
@@ -11,6 +11,8 @@ pub(crate) struct Scaler {
     /// Kept even without scaling, as a point near the data to measure rows from.
     pub mean: Vec<f64>,
     pub deviation: Vec<f64>,
+    /// The columns that a kernel leaves out.
+    pub ignored: Vec<usize>,
 }
 
 impl Scaler {
@@ -31,6 +33,7 @@ impl Scaler {
             scale,
             mean: spread.mean,
             deviation,
+            ignored: Vec::new(),
         })
     }
 
@@ -45,7 +48,27 @@ impl Scaler {
             scale,
             mean: presence.iter().map(|present| present / total).collect(),
             deviation: presence.iter().map(deviation).collect(),
+            ignored: Vec::new(),
         }
+    }
+
+    /// What a kernel divides each column by.
+    pub(super) fn kernel_units(&self) -> Vec<f64> {
+        let mut units = self.deviation.clone();
+        for &column in &self.ignored {
+            units[column] = f64::INFINITY;
+        }
+        units
+    }
+
+    /// The columns in which no row has left the mean.
+    pub(super) fn idle_columns(&self, rows: Rows) -> Vec<usize> {
+        let (mut idle, mut scratch) = (Vec::from_iter(0..self.mean.len()), Vec::new());
+        for row in 0..rows.len() {
+            let row = rows.row(row, &mut scratch);
+            idle.retain(|&at| (row[at] - self.mean[at]).abs() <= 1e-14 * self.deviation[at]);
+        }
+        idle
     }
 
     /// Centring changes no Gaussian value, and keeps an offset from cancelling.

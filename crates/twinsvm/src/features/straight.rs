@@ -9,7 +9,8 @@ use crate::hash::mix;
 
 /// Wider rows are folded into this many sums, so that the moments cost little beside a kernel's.
 const MOST_FEATURES: usize = 64;
-/// A column is cut off at this many deviations, so that forgetting an outlier loses few digits.
+/// Beyond this many deviations a column grows only as its logarithm, so that forgetting an outlier
+/// loses few digits.
 const FARTHEST: f64 = 1000.0;
 
 /// Each scaled column is added to one feature.
@@ -46,6 +47,25 @@ impl Straight {
         let at_mean: f64 = w.iter().zip(&self.mean).map(|(w, mean)| w * mean).sum();
         (w, -at_mean)
     }
+
+    /// A row that has these features. Columns that share one share it evenly.
+    pub(crate) fn row_of(&self, features: &[f64]) -> impl Iterator<Item = f64> {
+        let (width, dim) = (self.mean.len(), self.dim());
+        (0..width).map(move |column| {
+            let score = features[column % dim] / (width - column % dim).div_ceil(dim) as f64;
+            let beyond = (score.abs() / FARTHEST - 1.0).max(0.0);
+            self.mean[column]
+                + score.clamp(-FARTHEST, FARTHEST) * beyond.exp() / self.factors[column]
+        })
+    }
+}
+
+#[inline(always)]
+fn softened(score: f64) -> f64 {
+    match score.abs() > FARTHEST {
+        true => (FARTHEST * (1.0 + (score.abs().min(f64::MAX) / FARTHEST).ln())).copysign(score),
+        false => score,
+    }
 }
 
 impl RowMap for Straight {
@@ -62,7 +82,7 @@ impl RowMap for Straight {
                     let scales = self.mean[first..].iter().zip(&self.factors[first..]);
                     for ((out, x), (mean, factor)) in out.iter_mut().zip(&row[first..]).zip(scales)
                     {
-                        *out += ((x - mean) * factor).clamp(-FARTHEST, FARTHEST);
+                        *out += softened((x - mean) * factor);
                     }
                 }
             }

@@ -82,6 +82,7 @@ impl<'a> From<&'a FeatureMap> for v2::Map<'a> {
         Self {
             mean: Numbers::of(map.mean()),
             deviation: Numbers::of(map.deviation()),
+            ignored: map.scaler().ignored.clone(),
             landmarks,
             pattern,
             learned: map.learned().map(Into::into),

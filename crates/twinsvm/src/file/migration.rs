@@ -81,6 +81,7 @@ fn map(old: v1::StoredMap) -> v2::Map<'static> {
         pattern: None,
         mean,
         deviation,
+        ignored: Vec::new(),
         landmarks,
         learned: None,
         calibration: None,

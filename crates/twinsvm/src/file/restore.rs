@@ -202,6 +202,7 @@ fn map(stored: v2::Map, params: &Params) -> Result<FeatureMap, Reason> {
         scale: params.scale,
         mean: stored.mean.into_vec(),
         deviation: stored.deviation.into_vec(),
+        ignored: stored.ignored,
     };
     let width = scaler.mean.len();
     let positive = scaler
@@ -209,7 +210,10 @@ fn map(stored: v2::Map, params: &Params) -> Result<FeatureMap, Reason> {
         .iter()
         .all(|deviation| deviation.is_normal() && *deviation > 0.0);
     require(
-        scaler.deviation.len() == width && positive && all_finite(&scaler.mean),
+        scaler.deviation.len() == width
+            && positive
+            && all_finite(&scaler.mean)
+            && scaler.ignored.iter().all(|column| *column < width),
         "scales",
     )?;
     require(

@@ -131,6 +131,8 @@ pub(super) struct Map<'a> {
     pub mean: Numbers<'a>,
     #[serde(with = "super::sparse")]
     pub deviation: Numbers<'a>,
+    /// The columns that the kernel leaves out.
+    pub ignored: Vec<usize>,
     pub landmarks: Numbers<'a>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pattern: Option<Pattern<'a>>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use linalg_core::parallel;
 
-use super::pairs::PairSums;
+use super::pairs::{PairSums, most_classes};
 use super::renewal::PERIOD;
 use super::{Basis, Learner, Planes, Sums, WINDOWS};
 use crate::{Params, Result};
@@ -16,9 +16,7 @@ const PAIR_RIDGE: f64 = 0.003;
 /// The landmarks that it starts with, and may double up to.
 const FEWEST: u64 = 256;
 const MOST: u64 = 1000;
-/// Pairs are kept for up to so many classes, and their number times the cube of their features
-/// is at most this.
-const PAIRED_CLASSES: usize = 40;
+/// The most that the number of pairs times the cube of their features may be.
 const PAIR_WORK: f64 = 6e9;
 /// The longest wait before it is tried again, in first waits.
 const LONGEST_WAIT: u64 = 32;
@@ -74,7 +72,7 @@ impl Contrast {
             return Some(most);
         }
         let features = (PAIR_WORK / self.planes(classes) as f64).cbrt() as u64;
-        let suits = (3..=PAIRED_CLASSES).contains(&classes)
+        let suits = (3..=most_classes(params.is_linear())).contains(&classes)
             && (!params.is_linear() || width as u64 <= features);
         suits.then_some(most.min(features))
     }
@@ -151,13 +149,21 @@ impl Review<'_> {
             seen <= WINDOWS[longest] as u64 && seen as f64 >= growth * memory.built as f64;
 
         let outcome = if self.experts.is_none() {
-            if !(is_calm || is_on_trial) || seen < memory.retry || seen <= contrast.trial().start {
+            // Straight pairs are cheap enough to try after a drift, on the best window's rows.
+            let is_cheap = contrast == Contrast::Pairs && self.params.is_linear();
+            let is_due = is_calm || is_on_trial;
+            if !(is_due || is_cheap) || seen < memory.retry || seen <= contrast.trial().start {
                 return;
             }
             (memory.landmarks, memory.error_ratio) = (FEWEST.min(most), 1.0);
-            self.build()
+            let short = windows.iter().position(|error| *error == best && !is_due);
+            self.build_from(WINDOWS[short.unwrap_or(longest)])
         } else if is_beaten && !is_on_trial {
             return self.give_up();
+        } else if memory.landmarks > most && !self.params.is_linear() {
+            // More classes have come, which leaves less for each pair.
+            memory.landmarks = most;
+            self.build()
         } else if can_grow && pays {
             (memory.landmarks, memory.error_ratio) = ((2 * memory.landmarks).min(most), own / best);
             self.build()
@@ -173,6 +179,10 @@ impl Review<'_> {
 
     /// Makes the memory anew from the recent rows.
     pub(super) fn build(&mut self) -> Result<()> {
+        self.build_from(usize::MAX)
+    }
+
+    fn build_from(&mut self, latest: usize) -> Result<()> {
         let Self {
             learner, params, ..
         } = *self;
@@ -191,7 +201,7 @@ impl Review<'_> {
         }
         *self.experts = Some((basis, Vec::new()));
         (self.memory.sums, self.memory.built) = (None, learner.seen);
-        self.take_in(usize::MAX)
+        self.take_in(latest)
     }
 
     /// Sums the latest rows. A solve costs as much as hundreds, so it waits until they have grown.

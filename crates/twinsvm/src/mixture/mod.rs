@@ -126,14 +126,16 @@ impl Mixture {
         (0..WINDOWS.len()).chain(present.into_iter().flatten().flatten())
     }
 
-    /// Makes room for a class. No row so far had it, so its regressions are exactly zero. Pairs
-    /// start again, as what they can afford has changed.
+    /// Makes room for a class. No row so far had it, so its regressions are exactly zero.
     pub(crate) fn insert_class(&mut self, class: usize) {
         let insert = |all: &mut Vec<Vec<f64>>| all.insert(class, vec![0.0; all[0].len()]);
-        let [rest, pairs] = &mut self.long;
+        let (classes, [rest, paired]) = (self.windows[0].0.len(), &mut self.long);
         let rest = rest.iter_mut().flat_map(|(_, planes)| planes);
         (self.windows.iter_mut().chain(rest)).for_each(|planes| insert(&mut planes.0));
-        *pairs = None;
+        paired.take_if(|(basis, _)| classes >= pairs::most_classes(basis.bumps() == 0));
+        if let Some((basis, planes)) = paired {
+            planes[0].insert_into_pairs(basis, class, classes);
+        }
         let Some(learner) = &mut self.learner else {
             return;
         };
@@ -141,7 +143,11 @@ impl Mixture {
         if let Some(LongSums::Rest(sums)) = rest.sums.as_mut().map(Arc::make_mut) {
             insert(&mut sums.classes);
         }
-        pairs.sums = None;
+        pairs.sums.take_if(|_| paired.is_none());
+        if let Some(LongSums::Pairs(sums)) = pairs.sums.as_mut().map(Arc::make_mut) {
+            sums.0.insert(class, None);
+            pairs.solved = 0;
+        }
         let rarest = learner.units.iter().copied().fold(f64::MAX, f64::min);
         learner.units.insert(class, rarest);
         for row in &mut learner.recent {

@@ -17,6 +17,18 @@ pub(crate) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..classes).flat_map(|later| (0..later).map(move |earlier| (later, earlier)))
 }
 
+/// The plane of a pair in which one class has no rows.
+fn constant(size: usize, later_wins: bool) -> Vec<f64> {
+    let mut plane = vec![0.0; size];
+    plane[size - 1] = later_wins.into();
+    plane
+}
+
+/// The most classes that have pairs. Straight planes are so small that they can be more.
+pub(super) fn most_classes(is_linear: bool) -> usize {
+    if is_linear { 200 } else { 40 }
+}
+
 impl PairSums {
     pub(super) fn of(basis: &Basis, rows: &[Example], classes: usize) -> Result<Self> {
         let values = Vec::from_iter(rows.iter().flat_map(|row| row.values).copied());
@@ -49,7 +61,7 @@ impl PairSums {
         let plane = |pair: usize| {
             let (later, earlier) = (&self.0[pairs[pair].0], &self.0[pairs[pair].1]);
             let (Some(later), Some(earlier)) = (later, earlier) else {
-                return Ok([&origin[..], &[f64::from(later.is_some())]].concat());
+                return Ok(constant(dim + 1, later.is_some()));
             };
             let terms = [(later, 1.0), (earlier, 0.0)].map(|(moments, target)| Term {
                 moments,
@@ -65,6 +77,16 @@ impl PairSums {
 }
 
 impl Planes {
+    /// Makes room among the pairs of `classes` for one more at `class`, which loses them all.
+    pub(super) fn insert_into_pairs(&mut self, basis: &Basis, class: usize, classes: usize) {
+        let mut known = std::mem::take(&mut self.0).into_iter();
+        let plane = |(later, earlier)| match later == class || earlier == class {
+            true => Some(constant(basis.size(), earlier == class)),
+            false => known.next(),
+        };
+        self.0 = pairs(classes + 1).filter_map(plane).collect();
+    }
+
     /// Appends each class's value in the pair where it is least, cut to the range of an indicator.
     pub(super) fn extend_by_pairs(&self, features: &[f64], classes: usize, out: &mut Vec<f64>) {
         let start = out.len();

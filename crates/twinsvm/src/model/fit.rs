@@ -50,7 +50,7 @@ impl Model {
                 map: map.clone(),
                 classes: classes.to_vec(),
                 roles: roles.clone(),
-                planes: Planes::new(planes, map, params.rule.unwrap_or_default())?,
+                planes: Planes::new(planes, map, params)?,
                 rows: data.count() as u64,
                 report: solved
                     .iter()

@@ -11,6 +11,7 @@ mod probability;
 mod reasons;
 mod resolve;
 mod sparse;
+mod stand_ins;
 
 use linalg_core::Tracker;
 
@@ -245,7 +246,7 @@ impl Model {
     /// Changes the decision rule, which needs no new fit.
     pub fn set_rule(&mut self, rule: Rule) {
         self.params.rule = Some(rule);
-        self.planes.set_rule(&self.map, rule);
+        self.planes.set_norms(&self.map, &self.params);
     }
 
     /// Changes the class weights of the rows that are learned or forgotten from now on.

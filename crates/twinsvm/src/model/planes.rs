@@ -7,7 +7,7 @@ use linalg_core::simd::{LINE, all_finite, axpy};
 use linalg_core::{RowMap, parallel, products, vectorised};
 
 use super::sparse::ByColumn;
-use crate::{Error, FeatureMap, OwnedRows, Result, Rows, Rule};
+use crate::{Error, FeatureMap, Multiclass, OwnedRows, Params, Result, Rows, Rule};
 
 /// f(x) = w · (φ(x) − origin) + b for each plane, in the frame of a feature map, cell after cell.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,7 @@ impl Planes {
     pub(crate) fn new<'p>(
         planes: impl IntoIterator<Item = &'p [f64]>,
         map: &FeatureMap,
-        rule: Rule,
+        params: &Params,
     ) -> Result<Self> {
         let planes: Vec<_> = planes.into_iter().collect();
         let (mut weights, mut biases) = (Vec::with_capacity(planes.len() * map.dim()), Vec::new());
@@ -49,18 +49,21 @@ impl Planes {
             straight,
             ..Self::default()
         };
-        planes.set_rule(map, rule);
+        planes.set_norms(map, params);
         Ok(planes)
     }
 
-    pub(crate) fn set_rule(&mut self, map: &FeatureMap, rule: Rule) {
+    pub(crate) fn set_norms(&mut self, map: &FeatureMap, params: &Params) {
         let cells = self
             .weights
             .chunks((self.weights.len() / map.cell_count()).max(1))
             .enumerate();
         let norms = cells
             .flat_map(|(cell, weights)| map.cell(cell).norms(Rows::packed(weights, map.dim())));
-        self.norms = (rule == Rule::Distance).then(|| norms.collect());
+        // A straight plane has no distance to compare with a curved rival's, so residuals decide.
+        let is_mixed = params.multiclass == Multiclass::Rest && !self.straight.is_empty();
+        let norms = norms.map(|norm| if is_mixed { 0.0 } else { norm });
+        self.norms = (params.rule == Some(Rule::Distance)).then(|| norms.collect());
     }
 
     /// One plane, as [`new`](Self::new) takes it.

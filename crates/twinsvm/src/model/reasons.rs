@@ -2,7 +2,7 @@
 //!
 //! Both come from one experiment: give a row another row's value in one column, and see how the
 //! lead of its label over the runner-up changes. The other rows are stand-ins for the training
-//! rows, which no model keeps: a kernel's landmarks, or rows with a linear model's means and spreads.
+//! rows.
 
 use std::ops::Range;
 
@@ -10,8 +10,6 @@ use linalg_core::parallel;
 
 use super::occlusion::lead;
 use super::{Model, by_row};
-use crate::hash::mix;
-use crate::schema::Schema;
 use crate::{Error, Result, Rows};
 
 /// The most stand-ins, and the multiply-adds that importances may take with more than the fewest.
@@ -35,7 +33,7 @@ pub struct Reason {
 impl Model {
     /// Each input column's share in how much the scores vary, alone or together with others.
     ///
-    /// The columns are the schema's [`inputs`](Schema::inputs), so the indicators of a text column
+    /// The columns are the schema's [`inputs`](crate::schema::Schema::inputs), so the indicators of a text column
     /// count as one. The shares add up to 1, unless no column has any effect.
     pub fn importances(&self) -> Result<Vec<f64>> {
         let (places, width) = (self.input_places()?, self.map.width());
@@ -132,7 +130,7 @@ impl Model {
     }
 
     /// Where the numbers of each input column lie in a row.
-    fn input_places(&self) -> Result<Vec<Range<usize>>> {
+    pub(super) fn input_places(&self) -> Result<Vec<Range<usize>>> {
         if self.mixture.is_some() {
             let expected = "a number or unset for importances and reasons";
             return Err(Error::parameter("window", expected, "auto"));
@@ -143,44 +141,6 @@ impl Model {
                 .collect(),
             None => (0..self.map.width()).map(|at| at..at + 1).collect(),
         })
-    }
-
-    /// At most `count` rows like the training rows, in random order.
-    fn stand_ins(&self, count: usize) -> Vec<f64> {
-        let mut values = Vec::new();
-        match self.map.landmarks() {
-            Some(landmarks) => {
-                let order = shuffled(landmarks.len(), 0);
-                landmarks.gather(order.into_iter().take(count), &mut values);
-            }
-            None => values = self.spread_rows(count),
-        }
-        values
-    }
-
-    /// Rows whose columns are independent, each spread evenly with its mean and deviation. A
-    /// column's indicators take turns, each as often as its mean says.
-    fn spread_rows(&self, count: usize) -> Vec<f64> {
-        let (mean, deviation, width) = (self.map.mean(), self.map.deviation(), self.map.width());
-        let indicators = self.schema().map(Schema::indicators).unwrap_or_default();
-        let mut values = vec![0.0; count * width];
-        for place in self.input_places().unwrap_or_default() {
-            let ranks = shuffled(count, place.start as u64);
-            for (row, rank) in values.chunks_exact_mut(width).zip(ranks) {
-                let quantile = (rank as f64 + 0.5) / count as f64;
-                let mut turn = quantile;
-                for at in place.clone() {
-                    row[at] = if indicators.get(at) == Some(&true) {
-                        let is_set = turn < mean[at];
-                        turn = (turn - mean[at]).rem_euclid(1.0);
-                        f64::from(is_set)
-                    } else {
-                        mean[at] + deviation[at] * 12_f64.sqrt() * (quantile - 0.5)
-                    };
-                }
-            }
-        }
-        values
     }
 }
 
@@ -193,12 +153,6 @@ fn strongest(reasons: &mut Vec<Reason>, count: usize) {
     reasons.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
     reasons.truncate(count);
     reasons.shrink_to_fit();
-}
-
-fn shuffled(count: usize, seed: u64) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..count).collect();
-    order.sort_by_cached_key(|&index| mix(mix(seed) ^ index as u64));
-    order
 }
 
 /// The values at even steps through a column of the stand-ins, each with the share it stands for.

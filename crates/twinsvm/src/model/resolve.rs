@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use linalg_core::{Batch, Change, SKIP};
 
 use super::{Model, Planes};
-use crate::solve::{Algorithm, Earlier, Objective, Problem, Role};
+use crate::solve::{Algorithm, Earlier, Fallback, Objective, Problem, Role};
 use crate::store::{ClassMoments, Store};
 use crate::{Dataset, Error, ProgressFn, Result, limits};
 
@@ -120,11 +120,7 @@ impl Model {
             false => self.planes.get(index),
         };
         let planes: Vec<_> = (0..map.cell_count() * roles.len()).map(plane).collect();
-        self.planes = Planes::new(
-            planes.iter().map(Vec::as_slice),
-            map,
-            params.rule.unwrap_or_default(),
-        )?;
+        self.planes = Planes::new(planes.iter().map(Vec::as_slice), map, params)?;
         self.report.rebuilds += rebuilds;
         self.classes.clone_from(&moments.classes);
         (self.roles, self.inverses) = (roles, inverses);
@@ -158,7 +154,12 @@ impl Model {
             .iter()
             .filter_map(|role| role.among(&moments.classes, present))
             .chain(alone);
-        let precise = |role| objective.is_precise(&objective.ridge(role, self.params.penalties()));
+        let penalties = self.params.penalties();
+        let fallback = Fallback::of(&objective, &map, moments, cell);
+        let precise = |role| {
+            objective.is_precise(&objective.ridge(role, penalties))
+                && (fallback.iter()).all(|fallback| fallback.is_precise(role, penalties))
+        };
         roles.all(precise).then_some(()).ok_or(Error::LostPrecision)
     }
 }

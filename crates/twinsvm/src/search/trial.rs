@@ -114,7 +114,7 @@ impl<'a> Trial<'a> {
                 .flat_map(of_cell)
                 .map(|solved| &solved.plane[..]),
             map,
-            rule,
+            &params.clone().rule(rule),
         )?;
         let per_row = path.len() * rules.len() * classes;
         planes.evaluate(map, fold.test.rows(), per_row, || {

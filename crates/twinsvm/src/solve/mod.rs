@@ -20,6 +20,7 @@ pub use plane::{Plane, Report};
 pub(crate) use rank_one::{Earlier, take_in};
 pub(crate) use role::Role;
 pub(crate) use solver::Algorithm;
+pub(crate) use straight::Fallback;
 
 use crate::store::ClassMoments;
 use crate::{Dataset, FeatureMap, Params, Penalties, Result};
@@ -79,19 +80,10 @@ impl Problem<'_> {
                 };
                 let wanted = Vec::from_iter(roles[cell].iter().filter_map(among));
                 let mut solved = solver.solve(&wanted, path)?;
-                let straight = (moments.straight.get(cell)).filter(|straight| {
-                    straight.classes == *present && params.method.is_incremental()
-                });
-                if let Some((features, moments)) = map.straight().zip(straight) {
+                let fallback = Fallback::of(&solver.objective, &map, moments, cell);
+                if let Some(fallback) = fallback.filter(|_| params.method.is_incremental()) {
                     for (solved, &penalties) in solved.iter_mut().zip(path) {
-                        let kernel = &solver.objective;
-                        straight::Fallback {
-                            kernel,
-                            features,
-                            moments,
-                            penalties,
-                        }
-                        .apply(&wanted, solved);
+                        fallback.apply(&wanted, penalties, solved);
                     }
                 }
                 // With rows on one side alone, a constant fits them exactly.

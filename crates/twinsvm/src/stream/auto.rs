@@ -73,6 +73,7 @@ impl Model {
             scale: Scale::None,
             mean: vec![0.0; width],
             deviation: vec![1.0; width],
+            ignored: Vec::new(),
         };
         Ok(Self {
             params: params.clone(),

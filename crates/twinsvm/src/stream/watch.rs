@@ -10,7 +10,7 @@ use crate::data::fingerprints;
 use crate::features::Census;
 use crate::model::Stage;
 use crate::schema::Schema;
-use crate::store::Store;
+use crate::store::{Store, dataset};
 use crate::{Dataset, FeatureMap, Model, Result, Rows, Scale};
 
 /// A column has outgrown its scale when its deviation has changed by this factor.
@@ -28,9 +28,10 @@ pub(super) struct Lookout {
 
 impl Model {
     /// The model of `data`, as a stream whose warm-up is over.
-    pub(super) fn watching(self, data: &Dataset) -> Self {
+    pub(super) fn watching(mut self, data: &Dataset) -> Self {
         let (is_linear, has_room) = (self.params.is_linear(), self.has_room_for_rows());
         if !is_linear && !has_room {
+            self.settle(data.rows());
             return self;
         }
         let needs_rows =
@@ -45,6 +46,15 @@ impl Model {
                 }
             }),
             ..self
+        }
+    }
+
+    /// Fixes a kernel's map. A column that has slept through all the `rows` can no longer get a
+    /// scale, and without one it could drown the others when it wakes.
+    fn settle(&mut self, rows: Rows) {
+        self.stage = Stage::Settled;
+        if let Some(map) = self.map.without_idle_columns(rows) {
+            self.map = map;
         }
     }
 
@@ -111,8 +121,8 @@ impl Model {
         }
         self.stage = Stage::Watching(surprise);
         if !self.has_room_for_rows() {
-            if !self.params.is_linear() {
-                self.stage = Stage::Settled;
+            if let Some(held) = self.held().filter(|_| !self.params.is_linear()) {
+                self.settle(dataset(&held.0).rows());
             }
             self.store = self.store.take().map(|store| store.released(&self.params));
         }

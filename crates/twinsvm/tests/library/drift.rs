@@ -110,6 +110,22 @@ fn a_column_that_wakes_late_gets_its_scale() {
 }
 
 #[test]
+fn a_column_that_wakes_after_the_map_is_fixed_drowns_nothing() {
+    let table = uniform(11, 33_000, 3, |_, row| is_inside(row).into());
+    let table = table.edited(|row, column, x| match column {
+        2 => 0.1 + 1e3 * x * f64::from(row >= 27_000),
+        _ => x,
+    });
+    let (rows, test) = (table.pick(0..30_000), table.pick(30_000..33_000));
+    let params = Params::default().landmarks(40.into());
+    for size in [1000, 27_000] {
+        let model = Model::from_bytes(&in_chunks(&params, &rows, size).to_bytes()).unwrap();
+        assert!(accuracy(&model, &test) > 0.95);
+        assert_is_fit_of(&model, &rows);
+    }
+}
+
+#[test]
 fn a_steady_stream_keeps_its_map_and_in_the_end_lets_its_rows_go() {
     let (table, params) = (
         Table::clouds(3, 30_000, 8, 2),
@@ -194,6 +210,14 @@ fn an_automatic_window_parts_many_classes_as_well_as_pairs_do() {
     let fixed = accuracy(&rows.fit(&linear(Method::Ilstsvm).c(1.0)), &test);
     let mut model = rows.fit(&auto().kernel(Kernel::Linear));
     assert!(fixed > 0.9 && accuracy(&model, &test) > fixed - 0.01);
+
+    let mut strays = rows.pick(0..50);
+    strays.labels = (0..50)
+        .map(|row| Label::from(row - 25 + 100 * i64::from(row >= 25)))
+        .collect();
+    model.learn(&strays.data()).unwrap();
+    model.learn(&rows.pick(0..300).data()).unwrap();
+    assert!(accuracy(&model, &test) > fixed - 0.02);
 
     let mut resumed = Model::from_bytes(&model.to_bytes()).unwrap();
     let answers = model.predict_then_learn(&test.data()).unwrap();

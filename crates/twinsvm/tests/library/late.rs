@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use twinsvm::{Kernel, Label, Model, Multiclass, Params, Rule, Search};
+use twinsvm::{Error, Kernel, Label, Model, Multiclass, Params, Rule, Search};
 
 use crate::support::reference::{dot, fitted_values, least_squares};
 use crate::support::{Table, assert_equal, assert_is_fit_of, error, rng};
@@ -122,6 +122,65 @@ fn a_late_class_that_the_kernel_sees_keeps_its_curved_planes() {
     model.learn(&part(true).data()).unwrap();
     assert!(model.planes().iter().all(|plane| plane.w.len() == 60));
     assert!(model.evaluate(&rings.data()).unwrap().accuracy() > 0.8);
+}
+
+#[test]
+fn far_classes_leave_a_curved_boundary_against_the_rest_alone() {
+    let table = blobs(7, 400, 3).edited(|row, column, x| match (row / 400, column) {
+        (1, 0) => x - 8.0,
+        (3, 0) => x - 80.0,
+        _ => x,
+    });
+    let class = |row: usize| match row < 800 {
+        true => usize::from(table.row(row)[0].hypot(table.row(row)[1]) > 1.17),
+        false => row / 400,
+    };
+    let table = Table {
+        labels: (0..1600).map(|row| class(row).into()).collect(),
+        ..table.clone()
+    };
+    for rule in [Rule::Residual, Rule::Distance] {
+        let params = rbf().multiclass(Multiclass::Rest).rule(rule);
+        let mut model = table.pick(0..400).fit(&params);
+        model.learn(&table.pick(800..1600).data()).unwrap();
+        for rows in [400..800, 800..1600] {
+            let outcome = model.evaluate(&table.pick(rows).data()).unwrap();
+            assert!(outcome.accuracy() > 0.9, "{rule}: {}", outcome.accuracy());
+        }
+    }
+}
+
+#[test]
+fn late_classes_are_parted_and_explained_by_a_column_that_slept_in_any_unit() {
+    for unit in [1e-4, 1.0, 1e4] {
+        let table = blobs(8, 200, 3).edited(|row, column, x| match column {
+            2 => x * unit * f64::from(row >= 400),
+            _ => x,
+        });
+        let mut model = table.pick(0..400).fit(&rbf());
+        model.learn(&table.pick(400..800).data()).unwrap();
+        assert!(model.evaluate(&table.data()).unwrap().accuracy() > 0.99);
+        let importances = model.importances().unwrap();
+        assert!(importances[2] > 0.2, "{importances:?}");
+    }
+}
+
+#[test]
+fn a_forget_that_would_spoil_the_straight_planes_is_refused() {
+    let table = blobs(9, 150, 3);
+    let outlier = table
+        .pick([0])
+        .edited(|_, column, _| [0.0, 1e3, 0.0][column]);
+    let outlier = outlier.weighted(|_| 1e9);
+    let first = table.pick(0..300).and(&outlier);
+    let mut model = first
+        .weighted(|row| if row < 300 { 1.0 } else { 1e9 })
+        .fit(&rbf());
+    model.learn(&table.pick(300..600).data()).unwrap();
+    assert!(matches!(
+        model.forget(&outlier.data()),
+        Err(Error::LostPrecision)
+    ));
 }
 
 #[test]
