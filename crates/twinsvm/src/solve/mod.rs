@@ -80,7 +80,7 @@ impl Problem<'_> {
                 };
                 let wanted = Vec::from_iter(roles[cell].iter().filter_map(among));
                 let mut solved = solver.solve(&wanted, path)?;
-                let fallback = Fallback::of(&solver.objective, &map, moments, cell);
+                let fallback = Fallback::of(&solver.objective, map, moments, cell);
                 if let Some(fallback) = fallback.filter(|_| params.method.is_incremental()) {
                     for (solved, &penalties) in solved.iter_mut().zip(path) {
                         fallback.apply(&wanted, penalties, solved);
