@@ -161,8 +161,9 @@ fn split<S: Simd>(simd: S, factor: f64, gain: &[f64], out: &mut [f64]) {
 macro_rules! in_panels {
     ($panel:ident::<$simd:ty, $count:ident>($($argument:expr),*), $vectors:expr) => {
         let vectors = $vectors;
-        for first in (0..vectors).step_by(8) {
-            match vectors - first {
+        let most = (<$simd>::REGISTER_COUNT * 3 / 4 / $count).clamp(1, 8);
+        for first in (0..vectors).step_by(most) {
+            match most.min(vectors - first) {
                 1 => $panel::<$simd, $count, 1>($($argument),*, first),
                 2 => $panel::<$simd, $count, 2>($($argument),*, first),
                 3 => $panel::<$simd, $count, 3>($($argument),*, first),
