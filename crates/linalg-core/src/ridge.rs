@@ -49,7 +49,8 @@ pub fn evaluate(plane: &[f64], point: &[f64]) -> f64 {
 }
 
 impl Ridge<'_> {
-    pub(crate) fn spread(&self) -> Spread {
+    /// The weight, means and scatter of all the terms together.
+    pub fn spread(&self) -> Spread {
         Spread::of_moments(
             self.terms.iter().map(|term| (term.factor, term.moments)),
             self.origin,

@@ -190,15 +190,19 @@ impl FeatureMap {
         self.rebuilt(self.scaler().clone(), (kernel, landmarks))
     }
 
-    /// The map of a kernel that leaves out the columns which never vary in `rows`. Their features
-    /// stay the same.
+    /// The map of a kernel that leaves out the columns which never vary in `rows`, if that is
+    /// another map. The features of those rows stay the same.
     pub(crate) fn without_idle_columns(&self, rows: Rows) -> Option<Self> {
         let (Features::Kernel(map), Scale::Standard) = (&self.inner.features, self.scaler().scale)
         else {
             return None;
         };
+        let ignored = self.scaler().idle_columns(rows);
+        if ignored == self.scaler().ignored {
+            return None;
+        }
         let scaler = Scaler {
-            ignored: self.scaler().idle_columns(rows),
+            ignored,
             ..self.scaler().clone()
         };
         self.rebuilt(scaler, (map.kernel(), map.landmarks())).ok()

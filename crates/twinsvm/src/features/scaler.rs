@@ -1,5 +1,7 @@
 //! The mean and the unit of each column.
 
+use std::borrow::Cow;
+
 use linalg_core::Spread;
 
 use crate::schema::Schema;
@@ -53,10 +55,10 @@ impl Scaler {
     }
 
     /// What a kernel divides each column by.
-    pub(super) fn kernel_units(&self) -> Vec<f64> {
-        let mut units = self.deviation.clone();
+    pub(super) fn kernel_units(&self) -> Cow<'_, [f64]> {
+        let mut units = Cow::from(&self.deviation);
         for &column in &self.ignored {
-            units[column] = f64::INFINITY;
+            units.to_mut()[column] = f64::INFINITY;
         }
         units
     }

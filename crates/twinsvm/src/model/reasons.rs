@@ -33,8 +33,8 @@ pub struct Reason {
 impl Model {
     /// Each input column's share in how much the scores vary, alone or together with others.
     ///
-    /// The columns are the schema's [`inputs`](crate::schema::Schema::inputs), so the indicators of a text column
-    /// count as one. The shares add up to 1, unless no column has any effect.
+    /// The columns are the schema's [`inputs`](crate::schema::Schema::inputs), so the indicators of
+    /// a text column count as one. The shares add up to 1, unless no column has any effect.
     pub fn importances(&self) -> Result<Vec<f64>> {
         let (places, width) = (self.input_places()?, self.map.width());
         if let Some(variations) = self.sparse_variations()? {

@@ -55,9 +55,8 @@ impl Model {
         let indicators = self.schema().map(Schema::indicators).unwrap_or_default();
         let mut values = vec![0.0; count * width];
         for place in self.input_places().unwrap_or_default() {
-            let ranks = shuffled(count, place.start as u64);
-            for (row, rank) in values.chunks_exact_mut(width).zip(ranks) {
-                let quantile = (rank as f64 + 0.5) / count as f64;
+            let quantiles = quantiles(count, place.start);
+            for (row, quantile) in values.chunks_exact_mut(width).zip(quantiles) {
                 let mut turn = quantile;
                 for at in place.clone() {
                     row[at] = if indicators.get(at) == Some(&true) {
@@ -79,12 +78,17 @@ fn spread_features(moments: &Moments, count: usize) -> Vec<Vec<f64>> {
     let mut rows = vec![Vec::new(); count];
     for at in 0..moments.dim() {
         let deviation = (moments.scatter(at).max(0.0) / moments.weight()).sqrt();
-        for (row, rank) in rows.iter_mut().zip(shuffled(count, at as u64)) {
-            let score = even_score((rank as f64 + 0.5) / count as f64);
-            row.push(moments.mean(at, 0.0) + deviation * score);
+        for (row, quantile) in rows.iter_mut().zip(quantiles(count, at)) {
+            row.push(moments.mean(at, 0.0) + deviation * even_score(quantile));
         }
     }
     rows
+}
+
+/// Even steps from 0 to 1, in the column's own random order.
+fn quantiles(count: usize, column: usize) -> impl Iterator<Item = f64> {
+    let ranks = shuffled(count, column as u64).into_iter();
+    ranks.map(move |rank| (rank as f64 + 0.5) / count as f64)
 }
 
 /// The standard score of a quantile of the uniform distribution.

@@ -3,7 +3,7 @@
 //! Both kinds have the same loss, which the moments give. So the choice depends only on the rows
 //! that a model has, and not on how they came.
 
-use linalg_core::{Cholesky, Ridge, Spread};
+use linalg_core::{Cholesky, Ridge};
 
 use super::objective::Objective;
 use super::plane::Solution;
@@ -87,8 +87,7 @@ impl<'a> Fallback<'a> {
     fn ridge(&self, role: Role, penalties: Penalties) -> Ridge<'_> {
         let objective = self.kernel.with_frame(&self.frame, &self.moments.moments);
         let mut ridge = objective.ridge(role, penalties);
-        let terms = ridge.terms.iter().map(|term| (term.factor, term.moments));
-        let spread = Spread::of_moments(terms, ridge.origin);
+        let spread = ridge.spread();
         let penalty = |scatter: &f64| RIDGE * scatter.max(0.0) + FLOOR * spread.weight;
         ridge.penalty.diagonal = spread.scatter.iter().map(penalty).collect();
         ridge.penalty.bias = RIDGE * FLOOR * spread.weight;
