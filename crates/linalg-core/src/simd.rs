@@ -1,5 +1,7 @@
 //! SIMD chosen at run time, and the vector operations that hot loops share.
 
+use std::hint::black_box;
+use std::ops::Sub;
 use std::sync::LazyLock;
 
 #[doc(hidden)]
@@ -117,6 +119,16 @@ pub fn subtract<S: Simd>(simd: S, a: &[f64], b: &[f64], out: &mut [f64]) {
     }
 }
 
+/// Gives `|condition, new, old| if condition { new } else { old }`, for a loop that stores the result
+/// over `old`. The compiler turns a plain `if` there into a masked store, which is very slow on
+/// AMD's AVX2. Taking a hidden zero from `old` prevents that. Call this next to the loop,
+/// which a captured one would keep scalar.
+#[inline(always)]
+pub fn chooser<T: Copy + Default + Sub<Output = T>>() -> impl Fn(bool, T, T) -> T + Copy {
+    let zero = black_box(T::default());
+    move |condition, new, old| if condition { new } else { old - zero }
+}
+
 /// Starts loading `values`; the processor follows a long row by itself.
 #[inline(always)]
 pub fn prefetch(values: &[f64]) {
@@ -140,9 +152,9 @@ pub(crate) fn prefetch_line(value: &f64) {
 
 /// Whether no value is NaN or infinite.
 pub fn all_finite(values: &[f64]) -> bool {
-    // Magnitudes order as their bits do, and a maximum of integers vectorises.
-    let magnitudes = values.iter().map(|value| value.abs().to_bits());
-    vectorised!(|_| magnitudes.fold(0, u64::max)) < f64::INFINITY.to_bits()
+    // One more in the largest exponent carries into the sign. Whole numbers add and OR as vectors.
+    let raised = values.iter().map(|value| value.abs().to_bits() + (1 << 52));
+    vectorised!(|_| raised.fold(0, |all, bits| all | bits)) >> 63 == 0
 }
 
 /// Zeros that start on a cache line, so that no vector load straddles two.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use linalg_core::simd::chooser;
 use linalg_core::vectorised;
 
 use crate::{Error, Label, Result, limits};
@@ -25,9 +26,9 @@ pub(super) fn encode<L: Clone + PartialEq + Into<Label>>(
     let mark = |labels: &[L], ids: &mut [u32], class: &L, id: u32| {
         vectorised!(|_| {
             // Copies that the writes cannot alias, or the loop stays scalar.
-            let (class, id) = (class.clone(), id);
+            let (class, id, choose) = (class.clone(), id, chooser());
             for (label, slot) in labels.iter().zip(ids.iter_mut()) {
-                *slot = if *label == class { id } else { *slot };
+                *slot = choose(*label == class, id, *slot);
             }
         });
     };

@@ -4,7 +4,7 @@
 //! champion, which meets every rival and gives way to the one that beats it by most. A few rounds
 //! settle nearly every row, with a few classes' planes instead of all pairs'.
 
-use linalg_core::simd::all_finite;
+use linalg_core::simd::{all_finite, chooser};
 use linalg_core::{parallel, products, vectorised};
 
 use super::Model;
@@ -13,6 +13,8 @@ use crate::Rows;
 /// With fewer classes or rows, counting every vote is as quick.
 const CLASSES: usize = 12;
 const ROWS: usize = 512;
+/// A champion's rows go in groups whose values stay in the cache.
+const GROUP: usize = 192;
 const ROUNDS: usize = 5;
 const UNSETTLED: u32 = u32::MAX;
 
@@ -80,47 +82,47 @@ impl Model {
         let features = self.map.features(rows, &mut Vec::new(), &mut features);
         let mut held = vec![Vec::new(); pairs.len()];
         held[0].extend(0..rows.len());
-        let (mut gathered, mut values, mut worst) = (Vec::new(), Vec::new(), Vec::new());
+        let mut values = vec![0.0; pairs[0].biases.len() * GROUP];
+        let (mut gathered, mut worst) = (Vec::new(), Vec::new());
         let mut challengers: Vec<u64> = Vec::new();
         for champion in (0..pairs.len()).cycle().take(ROUNDS * pairs.len()) {
-            let (own, Pairs { weights, biases }) =
-                (std::mem::take(&mut held[champion]), &pairs[champion]);
-            if own.is_empty() {
-                continue;
-            }
-            features.gather(own.iter().copied(), &mut gathered);
-            values.resize(biases.len() * own.len(), 0.0);
-            products(
-                Rows::packed(weights, dim),
-                Rows::packed(&gathered, dim),
-                &mut values,
-            );
-            all_finite(&values).then_some(())?;
-            worst.clear();
-            worst.resize(own.len(), f64::MAX);
-            challengers.resize(own.len(), 0);
-            let rivals = (0..pairs.len() as u64).filter(|&rival| rival != champion as u64);
-            vectorised!(|_| for ((rival, values), biases) in rivals
-                .zip(values.chunks_exact(2 * own.len()))
-                .zip(biases.as_chunks::<2>().0)
-            {
-                let ((ours, theirs), [our_bias, their_bias]) =
-                    (values.split_at(own.len()), *biases);
-                for (((ours, theirs), worst), challenger) in ours
-                    .iter()
-                    .zip(theirs)
-                    .zip(&mut worst)
-                    .zip(&mut challengers)
+            let Pairs { weights, biases } = &pairs[champion];
+            for own in std::mem::take(&mut held[champion]).chunks(GROUP) {
+                features.gather(own.iter().copied(), &mut gathered);
+                let values = &mut values[..biases.len() * own.len()];
+                products(
+                    Rows::packed(weights, dim),
+                    Rows::packed(&gathered, dim),
+                    values,
+                );
+                all_finite(values).then_some(())?;
+                worst.clear();
+                worst.resize(own.len(), f64::MAX);
+                challengers.resize(own.len(), 0);
+                let rivals = (0..pairs.len() as u64).filter(|&rival| rival != champion as u64);
+                vectorised!(|_| for ((rival, values), biases) in rivals
+                    .zip(values.chunks_exact(2 * own.len()))
+                    .zip(biases.as_chunks::<2>().0)
                 {
-                    let lead = (theirs + their_bias).abs() - (ours + our_bias).abs();
-                    *challenger = if lead < *worst { rival } else { *challenger };
-                    *worst = if lead < *worst { lead } else { *worst };
-                }
-            });
-            for ((row, worst), &challenger) in own.into_iter().zip(&worst).zip(&challengers) {
-                match *worst > 0.0 {
-                    true => winners[row] = champion as u32,
-                    false => held[challenger as usize].push(row),
+                    let ((ours, theirs), [our_bias, their_bias]) =
+                        (values.split_at(own.len()), *biases);
+                    let (choose_rival, choose_lead) = (chooser(), chooser());
+                    for (((ours, theirs), worst), challenger) in ours
+                        .iter()
+                        .zip(theirs)
+                        .zip(&mut worst)
+                        .zip(&mut challengers)
+                    {
+                        let lead = (theirs + their_bias).abs() - (ours + our_bias).abs();
+                        *challenger = choose_rival(lead < *worst, rival, *challenger);
+                        *worst = choose_lead(lead < *worst, lead, *worst);
+                    }
+                });
+                for ((&row, worst), &challenger) in own.iter().zip(&worst).zip(&challengers) {
+                    match *worst > 0.0 {
+                        true => winners[row] = champion as u32,
+                        false => held[challenger as usize].push(row),
+                    }
                 }
             }
         }

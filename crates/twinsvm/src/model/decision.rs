@@ -3,6 +3,7 @@
 //! A block of rows is laid out plane by plane, or class by class, so every loop runs along the rows
 //! and vectorises.
 
+use linalg_core::simd::chooser;
 use linalg_core::vectorised;
 
 use crate::Label;
@@ -185,15 +186,15 @@ impl<'a> Decider<'a> {
 
     #[inline(always)]
     fn lead_over_pairs(&mut self, distances: &[f64], len: usize) {
-        let mut pairs = distances.chunks_exact(2 * len);
+        let (mut pairs, choose) = (distances.chunks_exact(2 * len), chooser());
         for earlier in 0..self.classes {
             let (own, later) = self.margins[earlier * len..].split_at_mut(len);
             for (later, pair) in later.chunks_exact_mut(len).zip(&mut pairs) {
                 for ((later, own), margin) in
                     later.iter_mut().zip(own.iter_mut()).zip(margins(pair))
                 {
-                    *later = if margin < *later { margin } else { *later };
-                    *own = if -margin < *own { -margin } else { *own };
+                    *later = choose(margin < *later, margin, *later);
+                    *own = choose(-margin < *own, -margin, *own);
                 }
             }
         }
@@ -219,9 +220,10 @@ impl<'a> Decider<'a> {
         out.fill(0);
         vectorised!(
             |_| for (class, scores) in (1..).zip(later.chunks_exact(len)) {
+                let (choose_class, choose_score) = (chooser(), chooser());
                 for ((winner, best), &score) in out.iter_mut().zip(best.iter_mut()).zip(scores) {
-                    *winner = if score > *best { class } else { *winner };
-                    *best = best.max(score);
+                    *winner = choose_class(score > *best, class, *winner);
+                    *best = choose_score(score > *best, score, *best);
                 }
             }
         );
