@@ -156,14 +156,15 @@ fn split<S: Simd>(simd: S, factor: f64, gain: &[f64], out: &mut [f64]) {
     }
 }
 
-/// Runs a panel function over all the vectors of a row, up to eight at a time, so that a panel's
-/// operands stay in registers.
+/// Runs a panel function over the vectors that hold `$dim` values, in panels whose operands stay
+/// in registers. They are about equal, as a narrow one would wait on its own sums.
 macro_rules! in_panels {
-    ($panel:ident::<$simd:ty, $count:ident>($($argument:expr),*), $vectors:expr) => {
-        let vectors = $vectors;
-        let most = (<$simd>::REGISTER_COUNT * 3 / 4 / $count).clamp(1, 8);
-        for first in (0..vectors).step_by(most) {
-            match most.min(vectors - first) {
+    ($panel:ident::<$simd:ty, $count:ident>($($argument:expr),*), $dim:expr) => {
+        let vectors = $dim.div_ceil(<$simd>::F64_LANES);
+        let most = (<$simd>::REGISTER_COUNT * 3 / 4 / $count).clamp(1, 10);
+        let each = vectors.div_ceil(vectors.div_ceil(most).max(1)).max(1);
+        for first in (0..vectors).step_by(each) {
+            match each.min(vectors - first).min(most) {
                 1 => $panel::<$simd, $count, 1>($($argument),*, first),
                 2 => $panel::<$simd, $count, 2>($($argument),*, first),
                 3 => $panel::<$simd, $count, 3>($($argument),*, first),
@@ -171,7 +172,9 @@ macro_rules! in_panels {
                 5 => $panel::<$simd, $count, 5>($($argument),*, first),
                 6 => $panel::<$simd, $count, 6>($($argument),*, first),
                 7 => $panel::<$simd, $count, 7>($($argument),*, first),
-                _ => $panel::<$simd, $count, 8>($($argument),*, first),
+                8 => $panel::<$simd, $count, 8>($($argument),*, first),
+                9 => $panel::<$simd, $count, 9>($($argument),*, first),
+                _ => $panel::<$simd, $count, 10>($($argument),*, first),
             }
         }
     };
@@ -185,10 +188,7 @@ fn multiply<S: Simd, const R: usize>(
     x: [&[f64]; R],
     mut out: [&mut [f64]; R],
 ) {
-    in_panels!(
-        sum_rows::<S, R>(simd, rows, x, &mut out),
-        S::as_simd_f64s(out[0]).0.len()
-    );
+    in_panels!(sum_rows::<S, R>(simd, rows, x, &mut out), x[0].len());
 }
 
 #[inline(always)]
@@ -220,7 +220,7 @@ fn sum_rows<S: Simd, const R: usize, const N: usize>(
 fn subtract_outer<S: Simd, const R: usize>(simd: S, rows: &mut [f64], u: [(&[f64], f64); R]) {
     in_panels!(
         subtract_panel::<S, R>(simd, rows, u),
-        S::as_simd_f64s(u[0].0).0.len()
+        rows.len() / u[0].0.len()
     );
 }
 
