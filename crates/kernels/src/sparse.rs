@@ -78,7 +78,7 @@ impl SparseKernelMap {
     /// x · z + t(x) + t(z) is −½‖x − z‖² for the Gaussian, and else the product about the centre.
     fn scaled(&self, rows: Rows, row: usize, mut visit: impl FnMut(usize, f64)) -> f64 {
         let factor = match self.unit_rows {
-            true => rows.inverse_length(row, &self.inverse_scale),
+            true => rows.inverse_length(row, Some(&self.inverse_scale)),
             false => 1.0,
         };
         let (is_gaussian, (centre, square)) =

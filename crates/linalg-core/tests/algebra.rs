@@ -47,6 +47,22 @@ proptest! {
     }
 
     #[test]
+    fn sparse_rows_are_refused_at_the_first_whose_columns_fall_or_pass_the_width(
+        lists in prop::collection::vec(prop::collection::vec(0..12_u32, 0..3), 1..7),
+    ) {
+        let mut starts = vec![0];
+        lists.iter().for_each(|list| starts.push(starts[starts.len() - 1] + list.len() as u32));
+        let columns = lists.concat();
+        let values = vec![1.0; columns.len()];
+        let is_bad = |list: &Vec<u32>| !list.is_sorted_by(|a, b| a < b) || list.contains(&11);
+        let refused = match Rows::sparse(&starts, &columns, &values, 11) {
+            Err(Error::ColumnOrder(row) | Error::ColumnBeyond { row, .. }) => Some(row),
+            other => other.map(|_| None).unwrap(),
+        };
+        prop_assert_eq!(refused, lists.iter().position(is_bad));
+    }
+
+    #[test]
     fn two_updates_at_once_equal_one_after_the_other(seed: u64, dim in 1..110_usize) {
         let values = uniform(seed, 2 * dim);
         let (old, new) = values.split_at(dim);
@@ -175,6 +191,18 @@ fn a_step_that_cancels_the_inverse_is_not_trusted() {
     assert!(tracker.is_trusted());
     tracker.step(&[1e9, 1.0], 1.0, 1.0);
     assert!(!tracker.is_trusted());
+}
+
+#[test]
+fn only_infinities_and_nans_are_not_finite() {
+    let longest_nan = f64::from_bits(u64::MAX);
+    for value in [0.0, 5e-324, f64::MAX, f64::INFINITY, f64::NAN, longest_nan] {
+        for (place, sign) in [(3, 1.0), (40, -1.0)] {
+            let mut values = [f64::MIN; 41];
+            values[place] = value.copysign(sign);
+            assert_eq!(linalg_core::simd::all_finite(&values), value.is_finite());
+        }
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Layout, Rows};
-use crate::simd::all_finite;
+use crate::simd::{all_finite, dot};
 use crate::{Error, vectorised};
 
 /// Sparse rows up to this width are expanded a block at a time, and give what dense rows give.
@@ -35,20 +35,33 @@ impl<'a> Rows<'a> {
             return Err(Error::SparseStarts);
         }
         let rows = Self::sparse_unchecked(starts, columns, values, width);
-        let is_sound = |row: &usize| {
-            let columns = rows.entries(*row).0;
-            let pairs = columns.iter().zip(columns.iter().skip(1));
-            pairs.fold(true, |rises, (a, b)| rises & (a < b))
-                && columns.last().is_none_or(|&last| (last as usize) < width)
-        };
-        let Some(row) = vectorised!(|_| (0..rows.len).find(|row| !is_sound(row))) else {
+        if rows.is_sound() {
             return Ok(rows);
-        };
+        }
+        let row = (0..rows.len).find(|&row| !rows.range(row..row + 1).is_sound());
+        let row = row.expect("a fault lies within one row");
         let columns = rows.entries(row).0.iter().map(|&column| column as usize);
         Err(match columns.max().filter(|&column| column >= width) {
             Some(column) => Error::ColumnBeyond { row, column, width },
             None => Error::ColumnOrder(row),
         })
+    }
+
+    /// Whether the columns of each row rise, and stay under the width.
+    fn is_sound(&self) -> bool {
+        // One long loop vectorises, where a loop for each row would be mostly its tail.
+        let all = self.span(0..self.len).0.array_windows();
+        let mut falls: usize = vectorised!(|_| all.map(|[a, b]| usize::from(a >= b)).sum());
+        let mut before = None;
+        for columns in (0..self.len).map(|row| self.entries(row).0) {
+            if let Some((&first, &last)) = columns.first().zip(columns.last()) {
+                if last as usize >= self.width {
+                    return false;
+                }
+                falls -= usize::from(before.replace(last) >= Some(first));
+            }
+        }
+        falls == 0
     }
 
     pub(super) fn sparse_unchecked(
@@ -118,20 +131,26 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// What gives a row length 1 once each column is multiplied by its weight. It is 0 for a row
-    /// of zeros, and NaN for one that is not finite.
+    /// What gives a row length 1 once each column is multiplied by its weight, if it has one. It is
+    /// 0 for a row of zeros, and NaN for one that is not finite.
     #[inline(always)]
-    pub fn inverse_length(&self, row: usize, weights: &[f64]) -> f64 {
+    pub fn inverse_length(&self, row: usize, weights: Option<&[f64]>) -> f64 {
+        let weight = |column: usize| weights.map_or(1.0, |weights| weights[column]);
         let mut square = 0.0;
-        self.each_nonzero(row, |column, value| {
-            square += (value * weights[column]).powi(2)
-        });
+        if self.is_sparse() && weights.is_none() {
+            let values = self.entries(row).1;
+            square = vectorised!(|simd| dot(simd, values, values));
+        } else {
+            self.each_nonzero(row, |column, value| {
+                square += (value * weight(column)).powi(2)
+            });
+        }
         if square.is_normal() {
             return square.sqrt().recip();
         }
         let mut length = 0.0_f64;
         self.each_nonzero(row, |column, value| {
-            length = length.hypot(value * weights[column])
+            length = length.hypot(value * weight(column))
         });
         match length {
             _ if !length.is_finite() => f64::NAN,

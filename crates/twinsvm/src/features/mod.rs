@@ -43,7 +43,7 @@ struct Inner {
     scaler: Scaler,
     features: Features,
     frame: Frame,
-    /// 1 / deviation, if rows are given length 1.
+    /// 1 / deviation, under TF-IDF.
     column_weights: Option<Vec<f64>>,
     /// K(Z, Z) of each cell, once it has been needed.
     grams: Vec<OnceLock<Arc<[f64]>>>,
@@ -165,7 +165,7 @@ impl FeatureMap {
     fn of(scaler: Scaler, features: Features, frame: Frame, cells: usize) -> Self {
         let inverses = || scaler.deviation.iter().map(|unit| unit.recip()).collect();
         let inner = Arc::new(Inner {
-            column_weights: scaler.scale.has_unit_rows().then(inverses),
+            column_weights: (scaler.scale == Scale::Tfidf).then(inverses),
             scaler,
             features,
             frame,
@@ -384,9 +384,9 @@ impl FeatureMap {
     /// What a row is multiplied by before a linear model's planes see it.
     #[inline(always)]
     pub(crate) fn row_factor(&self, rows: Rows, row: usize) -> f64 {
-        match &self.inner.column_weights {
-            Some(weights) => rows.inverse_length(row, weights),
-            None => 1.0,
+        match self.inner.scaler.scale.has_unit_rows() {
+            true => rows.inverse_length(row, self.inner.column_weights.as_deref()),
+            false => 1.0,
         }
     }
 
