@@ -1,6 +1,7 @@
 """Model files, shared with the program in both directions."""
 
 import json
+import re
 import subprocess
 
 import numpy as np
@@ -39,7 +40,7 @@ def test_missing_damaged_and_predict_only_files(blobs, tmp_path):
     with pytest.raises(ValueError, match="predict-only"):
         twinsvm.load(path).partial_fit(*blobs)
     path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(ValueError, match="truncated"):
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))}: .*truncated"):
         twinsvm.load(path)
 
 

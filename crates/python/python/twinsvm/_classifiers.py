@@ -171,7 +171,10 @@ METHODS = {method._method: method for method in (TWSVM, LSTSVM, WLSTSVM, ILSTSVM
 
 def load(path: str | PathLike[str]) -> Any:
     """Reads a model that ``save`` or the program wrote, as an estimator of its method's class."""
-    model = _native.Model.load(path)
+    try:
+        model = _native.Model.load(path)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
     method, params = model.params()
     estimator = METHODS[method](**params)._adopt(model, None)
     return estimator.set_params(**estimator._recipe()[1])
