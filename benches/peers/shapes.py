@@ -14,6 +14,7 @@ from goals import SVC_CACHE_MB, magic_svc, ridge
 from inputs import Array, Split, clouds, uci
 from lightgbm import LGBMClassifier
 from races import Entry, accuracies, fit, linear, nystroem, predict, train_from_csv
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import RidgeClassifier, SGDClassifier
 from sklearn.svm import SVC, LinearSVC
 from timing import Race
@@ -105,6 +106,21 @@ def first_rows(data: Split, count: int) -> Split:
 
 def against_svc(ours: Any, data: Split, slack: float = 1.0) -> Race:
     return fit(ours, SVC(cache_size=SVC_CACHE_MB), data, slack)
+
+
+def full_kernel() -> Race:
+    """KernelRidge regresses on ±1, so its sign is its class."""
+    X, X_test, y, y_test = first_rows(uci("magic"), 5000)
+    ours, peer, later = twinsvm.ILSTSVM(landmarks="all"), KernelRidge(kernel="rbf"), y.max()
+    signs = np.where(y == later, 1.0, -1.0)
+    return Race(
+        "KernelRidge",
+        lambda: ours.fit(X, y),
+        lambda: peer.fit(X, signs),
+        lambda a, b: accuracies(
+            a.predict(X_test) == later, b.predict(X_test) > 0, y_test == later, 1
+        ),
+    )
 
 
 def window() -> Race:
@@ -204,9 +220,7 @@ RACES: dict[str, tuple[str, Callable[[], Any]]] = {
     ),
     "full": (
         "Full Gaussian kernel, 5,000 rows of MAGIC",
-        lambda: fit(
-            twinsvm.ILSTSVM(landmarks="all"), nystroem(5000), first_rows(uci("magic"), 5000), 1
-        ),
+        full_kernel,
     ),
     "full-svc": (
         "The same",
