@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -96,10 +97,13 @@ def test_ctrl_c_stops_a_long_fit(estimator, rows):
     X = np.random.default_rng(0).normal(size=(rows, 4))
     # The timer's thread can run during the fit only because the fit releases the GIL.
     timer = threading.Timer(0.5, _thread.interrupt_main)
+    # A shell's background job starts with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             estimator.fit(X, (X[:, 0] > X[:, 1]) ^ (np.arange(rows) % 5 == 0))
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, before)
     assert not hasattr(estimator, "n_features_in_")
